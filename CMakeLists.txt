@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(stwlab VERSION 0.1.0 LANGUAGES CXX ASM
+        DESCRIPTION "A testbed for garbage-collector stop-the-world pauses")
+
+include(cmake/Settings.cmake)
+include(cmake/Instrument.cmake)
+
+# The runtime, the collectors and the harness. Each folder adds its own sources.
+add_library(stwlab_core SHARED)
+set_target_properties(stwlab_core PROPERTIES
+  OUTPUT_NAME stwlab
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+  LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/library.map")
+target_include_directories(stwlab_core PUBLIC "$<BUILD_INTERFACE:${STWLAB_INCLUDE_DIRS}>")
+target_compile_features(stwlab_core PUBLIC cxx_std_20)
+target_compile_options(stwlab_core PRIVATE -fno-semantic-interposition -fno-plt)
+target_link_libraries(stwlab_core PRIVATE stwlab_strict)
+target_link_options(stwlab_core PRIVATE
+  -Wl,-z,now -Wl,-Bsymbolic-functions
+  "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
+
+add_subdirectory(runtime/plugin)
+add_subdirectory(runtime)
+add_subdirectory(gc)
+add_subdirectory(workloads)
+add_subdirectory(lab)
+
+if(STWLAB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(STWLAB_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

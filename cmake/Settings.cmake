@@ -1,0 +1,27 @@
+# Options, warnings and the layout of the build tree, which mirrors an installed prefix.
+
+option(STWLAB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(STWLAB_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(STWLAB_CHECKED "Check the runtime's invariants as it runs" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2 -g1 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+set(STWLAB_SUPPORT_DIR "${PROJECT_BINARY_DIR}/lib/stwlab")
+set(STWLAB_INCLUDE_DIRS
+  "${PROJECT_SOURCE_DIR}/runtime/include"
+  "${PROJECT_SOURCE_DIR}/gc/include"
+  "${PROJECT_SOURCE_DIR}/workloads/include")
+
+# Every target of ours links this privately.
+add_library(stwlab_strict INTERFACE)
+target_include_directories(stwlab_strict INTERFACE "${PROJECT_SOURCE_DIR}" ${STWLAB_INCLUDE_DIRS})
+target_compile_options(stwlab_strict INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-sign-conversion;-Wold-style-cast;-Wnon-virtual-dtor;-Werror>")
+target_compile_definitions(stwlab_strict INTERFACE STWLAB_CHECKED=$<BOOL:${STWLAB_CHECKED}>)

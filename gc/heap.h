@@ -1,0 +1,44 @@
+// What the harness sees of the collectors.
+#pragma once
+
+#include <stwlab/detail/function_ref.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/collector_support.h"
+
+namespace stw::gc {
+
+struct HeapSettings {
+  std::string_view collector;
+  int procs = 1;
+  int usable_cpus = 1;
+  std::uint64_t limit = 0;
+  double growth = 2;
+  bool verify = false;
+};
+
+struct CollectorSummary {
+  std::string_view name;
+  std::string_view description;
+};
+
+std::vector<CollectorSummary> collector_summaries();
+
+// Once, before the runtime starts.
+void start_heap(const HeapSettings& settings);
+
+// Every M runs its whole life through this.
+void run_thread(detail::FunctionRef<void()> life);
+
+// One attempt at a whole collection, for the requester of forced stops. It never parks.
+rt::StopOutcome force_collection();
+
+// Once the run is over.
+void add_heap_metrics(std::map<std::string, double>& metrics);
+
+}  // namespace stw::gc

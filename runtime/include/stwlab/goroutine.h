@@ -1,0 +1,88 @@
+#pragma once
+
+#include <stwlab/detail/attributes.h>
+#include <stwlab/detail/function_ref.h>
+#include <stwlab/detail/root_block.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace stw {
+namespace detail {
+
+inline constexpr std::size_t kInlineClosureBytes = 64;
+inline constexpr std::size_t kInlineClosureAlignment = 16;
+
+void spawn(std::string_view name, void (*entry)(void*), const void* closure, std::size_t bytes);
+void sleep_for(std::chrono::nanoseconds duration);
+void call_blocking(FunctionRef<void()> call);
+
+}  // namespace detail
+
+// Starts `body` as a goroutine. Records and messages show the first 63 bytes of `name`.
+template <class F>
+void go(std::string_view name, F&& body) {
+  using Body = std::decay_t<F>;
+  if constexpr (std::is_trivially_copyable_v<Body> && sizeof(Body) <= detail::kInlineClosureBytes &&
+                alignof(Body) <= detail::kInlineClosureAlignment) {
+    const Body copy = std::forward<F>(body);
+    detail::spawn(
+        name, [](void* closure) { (*static_cast<Body*>(closure))(); }, &copy, sizeof(Body));
+  } else {
+    // The body moves to the new stack, where it may change without a write barrier.
+    go(name, [boxed = detail::make_box<Body>(std::forward<F>(body)).release()] {
+      Body own = detail::unbox(boxed);
+      own();
+    });
+  }
+}
+
+template <class F>
+void go(F&& body) {
+  go({}, std::forward<F>(body));
+}
+
+// Goes to the back of the global run queue.
+void yield();
+
+template <class Rep, class Period>
+void sleep(std::chrono::duration<Rep, Period> duration) {
+  using std::chrono::nanoseconds;
+  const bool fits = std::chrono::duration<long double>(duration) < nanoseconds::max();
+  detail::sleep_for(fits ? std::chrono::ceil<nanoseconds>(duration) : nanoseconds::max());
+}
+
+// Runs `call` as a syscall: no stop waits for it, none of our signals interrupts it, and sysmon
+// may hand its P on. It may use heap objects that its caller keeps alive, but not allocate on the
+// heap, assign to a Ptr, or use goroutines, channels or stw's locks.
+template <class F>
+decltype(auto) blocking(F&& call) {
+  using Result = std::invoke_result_t<F&>;
+  if constexpr (std::is_void_v<Result>) {
+    detail::call_blocking([&] { call(); });
+  } else if constexpr (std::is_reference_v<Result>) {
+    return static_cast<Result>(*blocking([&] {
+      auto&& result = call();
+      return std::addressof(result);
+    }));
+  } else {
+    std::optional<Result> result;
+    detail::call_blocking([&] { result.emplace(call()); });
+    return Result(std::move(*result));
+  }
+}
+
+// Ends the run as failed. Callable from any thread while the run lasts.
+[[noreturn]] void fail(std::string_view message);
+
+std::uint64_t goroutine_id();
+// The P that runs the caller at this moment, from 0 to procs() - 1.
+int processor_id();
+int procs();
+
+}  // namespace stw
