@@ -1,0 +1,23 @@
+add_library(stwlab_test_support STATIC runtime_test.cc)
+target_link_libraries(stwlab_test_support PUBLIC stwlab_core GTest::gtest_main PRIVATE stwlab_strict)
+
+# stwlab_add_runtime_test(NAME SOURCES file... [INSTRUMENTATIONS entry loop page] [LIBRARIES lib...])
+#
+# Builds NAME_entry, NAME_loop and NAME_page (NAME builds them all), and gives each of their tests
+# a process of its own.
+function(stwlab_add_runtime_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;INSTRUMENTATIONS;LIBRARIES")
+  if(NOT arg_INSTRUMENTATIONS)
+    set(arg_INSTRUMENTATIONS entry loop page)
+  endif()
+  add_custom_target(${name})
+  foreach(instrumentation IN LISTS arg_INSTRUMENTATIONS)
+    set(target ${name}_${instrumentation})
+    add_executable(${target} ${arg_SOURCES})
+    target_link_libraries(${target} PRIVATE
+      stwlab::${instrumentation} stwlab_test_support stwlab_strict ${arg_LIBRARIES})
+    add_dependencies(${name} ${target})
+    gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                         PROPERTIES TIMEOUT 120)
+  endforeach()
+endfunction()

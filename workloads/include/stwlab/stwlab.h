@@ -1,0 +1,8 @@
+// The whole public API. docs/api.md describes it.
+#pragma once
+
+#include <stwlab/goroutine.h>
+#include <stwlab/net.h>
+#include <stwlab/records.h>
+#include <stwlab/run.h>
+#include <stwlab/sync.h>
