@@ -1,0 +1,1 @@
+target_sources(stwlab_core PRIVATE declarations.cc workload_run.cc)
