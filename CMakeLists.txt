@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(stwlab VERSION 0.1.0 LANGUAGES CXX ASM
         DESCRIPTION "A testbed for garbage-collector stop-the-world pauses")
 
+include(cmake/Platform.cmake)
 include(cmake/Settings.cmake)
 include(cmake/Instrument.cmake)
 

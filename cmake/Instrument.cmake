@@ -1,0 +1,118 @@
+# How checked code is compiled and linked. The flags are written once, here, and reach three users:
+# the targets stwlab::entry, stwlab::loop and stwlab::page, the installed package, and the files
+# in lib/stwlab/flags with which the stwlab command compiles a user's workload.
+
+set(STWLAB_INSTRUMENTATIONS entry loop page)
+
+# libstwlab.so defines a __wrap_ function for each of these.
+set(wrapped
+  __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort pthread_once
+  pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock
+  pthread_mutex_unlock
+  pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock
+  pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock
+  pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock pthread_rwlock_unlock)
+list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
+set(link_flags -Wl,-z,now "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map" ${wrapped})
+
+set(common_compile_flags
+  "-fplugin=@PREFIX@/lib/stwlab/stwcheck.so"
+  --include=stwlab/instrumented.h
+  -fPIC
+  -fno-semantic-interposition  # Or -fPIC would keep ordinary functions from being inlined.
+  -fno-lto
+  -fstack-clash-protection
+  -fasynchronous-unwind-tables
+  -g)
+
+set(flags_dir "${STWLAB_SUPPORT_DIR}/flags")
+function(stwlab_write_flags name)
+  list(JOIN ARGN "\n" lines)
+  file(GENERATE OUTPUT "${flags_dir}/${name}" CONTENT "${lines}\n")
+endfunction()
+
+# Points a list of flags at the build tree or at the installed prefix, whichever is in use.
+function(stwlab_locate_flags result)
+  string(REPLACE "@PREFIX@" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>>"
+    flags "${ARGN}")
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+
+# Copies a file into the build tree's prefix, and adds the copy to the list named `staged`.
+function(stwlab_stage source destination staged)
+  add_custom_command(OUTPUT "${destination}" DEPENDS "${source}" COMMENT "" VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E copy "${source}" "${destination}")
+  set(${staged} ${${staged}} "${destination}" PARENT_SCOPE)
+endfunction()
+
+set(toolchain_files)
+stwlab_stage("${PROJECT_SOURCE_DIR}/cmake/module.map" "${STWLAB_SUPPORT_DIR}/module.map" toolchain_files)
+foreach(directory IN LISTS STWLAB_INCLUDE_DIRS)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${directory}" "${directory}/*.h")
+  foreach(header IN LISTS headers)
+    stwlab_stage("${directory}/${header}" "${PROJECT_BINARY_DIR}/include/${header}" toolchain_files)
+  endforeach()
+endforeach()
+
+# An empty header that every checked file includes, so that a new plug-in recompiles them all.
+set(plugin_stamp "${PROJECT_BINARY_DIR}/plugin_stamp.h")
+add_custom_command(OUTPUT "${plugin_stamp}" DEPENDS stwlab_plugin COMMENT "" VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E touch "${plugin_stamp}")
+
+# All that compiling a workload needs, but for the library.
+add_custom_target(stwlab_toolchain ALL DEPENDS ${toolchain_files} "${plugin_stamp}")
+
+stwlab_write_flags(compiler "${CMAKE_CXX_COMPILER}")
+stwlab_write_flags(link -shared ${link_flags} -Wl,-z,defs "@PREFIX@/lib/libstwlab.so" ${STWLAB_SANITIZER_FLAGS})
+stwlab_locate_flags(located_link_flags ${link_flags})
+
+foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
+  set(flags ${common_compile_flags} -fplugin-arg-stwcheck-instrumentation=${name})
+  set(definitions "STWLAB_INSTRUMENTATION=\"${name}\"")
+  if(name STREQUAL "page")
+    list(APPEND definitions STWLAB_PAGE_POLLS)
+  endif()
+
+  list(TRANSFORM definitions PREPEND -D OUTPUT_VARIABLE definition_flags)
+  stwlab_write_flags(${name} -std=gnu++20 -O2 "-I@PREFIX@/include" ${flags} ${definition_flags} ${STWLAB_SANITIZER_FLAGS})
+
+  # The checks without the runtime, for the plug-in's own tests and benchmarks.
+  add_library(stwlab_${name}_checks INTERFACE)
+  add_dependencies(stwlab_${name}_checks stwlab_toolchain)
+  stwlab_locate_flags(flags ${flags} "$<BUILD_INTERFACE:--include=${plugin_stamp}>")
+  target_compile_options(stwlab_${name}_checks INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+  target_compile_definitions(stwlab_${name}_checks INTERFACE ${definitions})
+
+  add_library(stwlab_${name} INTERFACE)
+  add_library(stwlab::${name} ALIAS stwlab_${name})
+  target_link_libraries(stwlab_${name} INTERFACE stwlab_${name}_checks stwlab_core)
+  target_link_options(stwlab_${name} INTERFACE ${located_link_flags})
+endforeach()
+add_library(stwlab::stwlab ALIAS stwlab_entry)
+
+# Builds lib/stwlab/workloads/{entry,loop,page}/NAME.so, as the targets workload_NAME_entry and so
+# on. The target workload_NAME builds all three, and stwlab_workloads every workload.
+add_custom_target(stwlab_workloads)
+function(stwlab_add_workload name source)
+  cmake_path(ABSOLUTE_PATH source)
+  # ccache's base_dir shows the compiler this path instead of the absolute one.
+  file(RELATIVE_PATH relative_root "${CMAKE_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/")
+  set(staged_source)
+  stwlab_stage("${source}" "${STWLAB_SUPPORT_DIR}/src/workloads/${name}.cc" staged_source)
+  add_custom_target(workload_${name} ALL DEPENDS ${staged_source})
+  add_dependencies(stwlab_workloads workload_${name})
+  foreach(instrumentation IN LISTS STWLAB_INSTRUMENTATIONS)
+    set(module workload_${name}_${instrumentation})
+    add_library(${module} MODULE "${source}")
+    set_target_properties(${module} PROPERTIES
+      PREFIX ""
+      OUTPUT_NAME ${name}
+      SKIP_BUILD_RPATH ON  # The runner has loaded libstwlab.so already.
+      LIBRARY_OUTPUT_DIRECTORY "${STWLAB_SUPPORT_DIR}/workloads/${instrumentation}")
+    target_link_libraries(${module} PRIVATE stwlab_strict stwlab::${instrumentation})
+    # What is inlined decides where the checks are, so the build type must not change it.
+    target_compile_options(${module} PRIVATE -O2 "-ffile-prefix-map=${relative_root}="
+      "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" "-ffile-prefix-map=${PROJECT_BINARY_DIR}=.")
+    add_dependencies(workload_${name} ${module})
+  endforeach()
+endfunction()

@@ -3,6 +3,7 @@
 option(STWLAB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(STWLAB_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(STWLAB_CHECKED "Check the runtime's invariants as it runs" OFF)
+set(STWLAB_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -12,6 +13,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 set(STWLAB_SUPPORT_DIR "${PROJECT_BINARY_DIR}/lib/stwlab")
 set(STWLAB_INCLUDE_DIRS
@@ -19,9 +21,19 @@ set(STWLAB_INCLUDE_DIRS
   "${PROJECT_SOURCE_DIR}/gc/include"
   "${PROJECT_SOURCE_DIR}/workloads/include")
 
+set(STWLAB_WARNINGS
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor
+  -Werror)
+
+set(STWLAB_SANITIZER_FLAGS)
+if(STWLAB_SANITIZE)
+  set(STWLAB_SANITIZER_FLAGS -fsanitize=${STWLAB_SANITIZE} -fno-sanitize-recover=all)
+endif()
+
 # Every target of ours links this privately.
 add_library(stwlab_strict INTERFACE)
 target_include_directories(stwlab_strict INTERFACE "${PROJECT_SOURCE_DIR}" ${STWLAB_INCLUDE_DIRS})
 target_compile_options(stwlab_strict INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-sign-conversion;-Wold-style-cast;-Wnon-virtual-dtor;-Werror>")
+  "$<$<COMPILE_LANGUAGE:CXX>:${STWLAB_WARNINGS};${STWLAB_SANITIZER_FLAGS}>")
+target_link_options(stwlab_strict INTERFACE ${STWLAB_SANITIZER_FLAGS})
 target_compile_definitions(stwlab_strict INTERFACE STWLAB_CHECKED=$<BOOL:${STWLAB_CHECKED}>)

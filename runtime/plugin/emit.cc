@@ -1,0 +1,47 @@
+#include "runtime/plugin/emit.h"
+
+namespace stw::plugin {
+namespace {
+
+constexpr const char* kCompareWithGuard = "cmp %%fs:0x70, %%rsp\n\tjb %l0";
+// Steps over the red zone. stw_morestack preserves every register and steps back as it returns.
+constexpr const char* kCallMorestack =
+    "lea -128(%%rsp), %%rsp\n\tcall *stw_morestack@GOTPCREL(%%rip)";
+// The fault handler relies on this being six bytes long.
+constexpr const char* kReadPollPage = "testl %%eax, stw_poll_page(%%rip)";
+
+// No operands and no clobbers but the flags, which every x86 asm has: registers are allocated and
+// memory is cached across a check as if it were not there.
+void append_asm(basic_block block, const char* text, location_t where, tree target = NULL_TREE) {
+  vec<tree, va_gc>* labels = nullptr;
+  if (target) vec_safe_push(labels, build_tree_list(NULL_TREE, target));
+  gasm* statement = gimple_build_asm_vec(text, nullptr, nullptr, nullptr, labels);
+  gimple_asm_set_volatile(statement, true);
+  gimple_set_location(statement, where);
+  gimple_stmt_iterator end = gsi_last_bb(block);
+  gsi_insert_after(&end, statement, GSI_NEW_STMT);
+}
+
+}  // namespace
+
+void emit_check(Check check, basic_block block, location_t where) {
+  edge fast = split_block_after_labels(block);
+  if (check == Check::kPage) {
+    append_asm(block, kReadPollPage, where);
+    return;
+  }
+
+  // The slow path is a block of the function itself, so GCC's unwind tables cover it.
+  basic_block slow = create_empty_bb(EXIT_BLOCK_PTR_FOR_FN(cfun)->prev_bb);
+  add_bb_to_loop(slow, block->loop_father);
+  append_asm(block, kCompareWithGuard, where, gimple_block_label(slow));
+  append_asm(slow, kCallMorestack, where);
+
+  edge taken = make_edge(block, slow, 0);
+  taken->probability = profile_probability::very_unlikely();
+  fast->probability = taken->probability.invert();
+  slow->count = taken->count();
+  make_single_succ_edge(slow, fast->dest, EDGE_FALLTHRU)->goto_locus = where;
+}
+
+}  // namespace stw::plugin

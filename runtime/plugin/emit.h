@@ -1,0 +1,17 @@
+// The instructions of a check. runtime/platform holds the other side: stw_morestack, and the
+// fault handler for the polling page.
+#pragma once
+
+#include "runtime/plugin/gcc.h"
+
+namespace stw::plugin {
+
+enum class Check {
+  kGuard,  // Compares the stack pointer with the guard.
+  kPage,   // Reads the polling page.
+};
+
+// Puts a check at the start of `block`, which keeps its PHIs and incoming edges.
+void emit_check(Check check, basic_block block, location_t where);
+
+}  // namespace stw::plugin

@@ -1,0 +1,35 @@
+// GCC's own headers, which must come in this order and after the standard library's.
+#pragma once
+
+#define INCLUDE_ALGORITHM
+#define INCLUDE_STRING
+#define INCLUDE_VECTOR
+#include <optional>
+#include <string_view>
+
+// clang-format off
+#include <gcc-plugin.h>
+#include <tree.h>
+#include <cp/cp-tree.h>
+#include <context.h>
+#include <tree-pass.h>
+#include <diagnostic.h>
+#include <stringpool.h>
+#include <attribs.h>
+#include <gimple.h>
+#include <gimple-iterator.h>
+#include <gimple-walk.h>
+#include <gimple-fold.h>
+#include <ssa.h>
+#include <cfganal.h>
+#include <cfghooks.h>
+#include <cfgloop.h>
+#include <cfgloopmanip.h>
+#include <tree-cfg.h>
+#include <tree-inline.h>
+#include <tree-into-ssa.h>
+#include <tree-scalar-evolution.h>
+#include <tree-ssa-loop.h>
+#include <tree-ssa-loop-manip.h>
+#include <tree-ssa-loop-niter.h>
+// clang-format on
