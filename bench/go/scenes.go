@@ -1,0 +1,103 @@
+package main
+
+import (
+	"flag"
+	"math/rand"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// The twins of these subcommands are in ../yardstick/twin.cc.
+
+// parked is the growth in memory for each goroutine that is blocked on a channel.
+func parked(args []string, out figures) {
+	flags := flag.NewFlagSet("parked", flag.ExitOnError)
+	count := flags.Int("count", 100000, "goroutines")
+	flags.Parse(args)
+
+	release := make(chan struct{})
+	var started sync.WaitGroup
+	started.Add(*count)
+	resident, tables := statusKiB("VmRSS"), statusKiB("VmPTE")
+	for i := 0; i < *count; i++ {
+		go func() {
+			started.Done()
+			<-release
+		}()
+	}
+	started.Wait()
+	out["resident_bytes"] = (statusKiB("VmRSS") - resident) * 1024 / float64(*count)
+	out["page_table_bytes"] = (statusKiB("VmPTE") - tables) * 1024 / float64(*count)
+}
+
+// link makes a balanced tree of the nodes, in pre-order.
+func link(nodes []*node) *node {
+	if len(nodes) == 0 {
+		return nil
+	}
+	half := 1 + len(nodes)/2
+	nodes[0].left, nodes[0].right = link(nodes[1:half]), link(nodes[half:])
+	return nodes[0]
+}
+
+// collect times full collections of a heap that holds one tree.
+func collect(args []string, out figures) {
+	flags := flag.NewFlagSet("collect", flag.ExitOnError)
+	mib := flags.Int("mib", 64, "size of the tree")
+	shuffled := flags.Bool("shuffled", false, "link the nodes in random order")
+	flags.Parse(args)
+
+	nodes := make([]*node, *mib<<20/32-1)
+	for i := range nodes {
+		nodes[i] = newNode()
+	}
+	if *shuffled {
+		rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	}
+	root := link(nodes)
+	runtime.GC()
+	times := make([]time.Duration, 3)
+	for i := range times {
+		start := now()
+		runtime.GC()
+		times[i] = now() - start
+	}
+	out.addSamples("collect", times)
+	runtime.KeepAlive(root)
+}
+
+// slices times how long a load keeps the only P each time that it is given it.
+func slices(args []string, out figures) {
+	flags := flag.NewFlagSet("slices", flag.ExitOnError)
+	load := flags.String("load", "calls", "calls|spin")
+	flags.Parse(args)
+	if loads[*load] == nil || runtime.GOMAXPROCS(0) != 1 {
+		fatal("slices needs a known load and GOMAXPROCS=1")
+	}
+
+	times := make([]time.Duration, 21)
+	go loads[*load]()()
+	for i := range times {
+		start := now()
+		runtime.Gosched()
+		times[i] = now() - start
+	}
+	out.addSamples("slice", times)
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// idle is the CPU time that the process uses in a second of sleep.
+func idle(args []string, out figures) {
+	flag.NewFlagSet("idle", flag.ExitOnError).Parse(args)
+	time.Sleep(50 * time.Millisecond)
+	before := cpuTime()
+	time.Sleep(500 * time.Millisecond)
+	out["cpu_us"] = 2 * micros(cpuTime()-before)
+}

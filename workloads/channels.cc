@@ -1,0 +1,24 @@
+#include <stwlab/stwlab.h>
+
+namespace {
+
+void channels(stw::Workload& w) {
+  for (long i = w.get<long>("goroutines"); i > 0; --i) {
+    stw::Chan<long> ping;
+    stw::Chan<long> pong;
+    stw::go("echo", [ping, pong]() mutable {
+      while (const auto value = ping.recv()) pong.send(*value);
+    });
+    stw::go("pinger", [&w, ping, pong]() mutable {
+      for (long value = 0;; ++value) {
+        ping.send(value);
+        if (pong.recv() != value) w.fail("the echo differs from what was sent");
+      }
+    });
+  }
+}
+
+}  // namespace
+
+STW_WORKLOAD(channels, "Round trips over unbuffered channels")
+    .param("goroutines", stw::kOnePerFreeP, "Pairs of goroutines");

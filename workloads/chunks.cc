@@ -1,0 +1,30 @@
+#include <stwlab/stwlab.h>
+
+#include "pace.h"
+
+namespace {
+
+// Checked at its entry, and calls nothing. Each step needs the one before, so its speed hardly
+// depends on what else the core is doing.
+[[gnu::noipa]] unsigned long crunch(long rounds, unsigned long x) {
+  for (long round = 0; round < rounds; ++round) {
+    for (int i = 0; i < 1000; ++i) x = x * x + 1;
+  }
+  return x;
+}
+
+void chunks(stw::Workload& w) {
+  const workloads::Milliseconds length(w.get<double>("ms"));
+  const long rounds = workloads::rounds_for(length, [](long n) { crunch(n, 3); });
+  for (long i = w.get<long>("goroutines"); i > 0; --i) {
+    stw::go("cruncher", [rounds] {
+      for (unsigned long x = 3;;) x = crunch(rounds, x);
+    });
+  }
+}
+
+}  // namespace
+
+STW_WORKLOAD(chunks, "Call-free stretches between calls")
+    .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop")
+    .param("ms", 20.0, "Milliseconds in each stretch", 0.001, 3.6e6);

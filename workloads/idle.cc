@@ -1,0 +1,17 @@
+#include <stwlab/stwlab.h>
+
+namespace {
+
+void idle(stw::Workload& w) {
+  for (long i = w.get<long>("goroutines"); i > 0; --i) {
+    // Not a wait on a channel, which would be reported as a deadlock.
+    stw::go("idler", [] {
+      for (;;) stw::sleep(std::chrono::hours(24));
+    });
+  }
+}
+
+}  // namespace
+
+STW_WORKLOAD(idle, "Parked goroutines and nothing else: the floor under every other figure")
+    .param("goroutines", stw::kOnePerFreeP, "Goroutines that stay parked");

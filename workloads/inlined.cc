@@ -1,0 +1,21 @@
+// The source is full of calls, and none of them is a safepoint (golang/go issue 12553).
+#include <stwlab/stwlab.h>
+
+namespace {
+
+[[gnu::always_inline]] inline unsigned long inlined_step(unsigned long x) { return x * x + 1; }
+
+STW_UNCHECKED [[gnu::noipa]] unsigned long unchecked_step(unsigned long x) { return x ^ (x >> 7); }
+
+[[noreturn]] void call_in_vain() {
+  for (unsigned long x = 3;;) x = unchecked_step(inlined_step(x));
+}
+
+void inlined(stw::Workload& w) {
+  for (long i = w.get<long>("goroutines"); i > 0; --i) stw::go("caller", [] { call_in_vain(); });
+}
+
+}  // namespace
+
+STW_WORKLOAD(inlined, "Endless loop whose calls are inlined or have no check")
+    .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop");

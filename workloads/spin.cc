@@ -1,0 +1,19 @@
+#include <stwlab/stwlab.h>
+
+namespace {
+
+alignas(64) unsigned long heartbeat;
+
+// A builtin, since std::atomic's members are calls when optimisation is off.
+[[noreturn]] void spin_forever() {
+  for (;;) __atomic_add_fetch(&heartbeat, 1, __ATOMIC_SEQ_CST);
+}
+
+void spin(stw::Workload& w) {
+  for (long i = w.get<long>("goroutines"); i > 0; --i) stw::go("spinner", [] { spin_forever(); });
+}
+
+}  // namespace
+
+STW_WORKLOAD(spin, "Endless loop with no call: the holdout")
+    .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop");
