@@ -15,10 +15,11 @@
 namespace stw {
 namespace detail {
 
-inline constexpr std::size_t kInlineClosureBytes = 64;
-inline constexpr std::size_t kInlineClosureAlignment = 16;
+struct alignas(16) InlineClosure {
+  std::byte bytes[48];
+};
 
-void spawn(std::string_view name, void (*entry)(void*), const void* closure, std::size_t bytes);
+void spawn(std::string_view name, void (*entry)(void*), const InlineClosure& closure);
 void sleep_for(std::chrono::nanoseconds duration);
 void call_blocking(FunctionRef<void()> call);
 
@@ -28,11 +29,12 @@ void call_blocking(FunctionRef<void()> call);
 template <class F>
 void go(std::string_view name, F&& body) {
   using Body = std::decay_t<F>;
-  if constexpr (std::is_trivially_copyable_v<Body> && sizeof(Body) <= detail::kInlineClosureBytes &&
-                alignof(Body) <= detail::kInlineClosureAlignment) {
-    const Body copy = std::forward<F>(body);
+  if constexpr (detail::kPlainBytes<Body> && sizeof(Body) <= sizeof(detail::InlineClosure) &&
+                alignof(Body) <= alignof(detail::InlineClosure)) {
+    detail::InlineClosure closure{};
+    ::new (closure.bytes) Body(std::forward<F>(body));
     detail::spawn(
-        name, [](void* closure) { (*static_cast<Body*>(closure))(); }, &copy, sizeof(Body));
+        name, [](void* bytes) { (*std::launder(static_cast<Body*>(bytes)))(); }, closure);
   } else {
     // The body moves to the new stack, where it may change without a write barrier.
     go(name, [boxed = detail::make_box<Body>(std::forward<F>(body)).release()] {

@@ -77,10 +77,10 @@ struct CollectorWork {
   Phase phase = Phase::kNone;
   std::uint32_t cycle = 0;  // from 1; the stops of one concurrent collection share it
   std::int64_t mark_ns = 0;
-  std::int64_t sweep_ns = 0;        // inside the stop
-  std::int64_t lazy_sweep_ns = 0;   // outside any stop, since the cycle before
-  std::uint64_t heap_bytes = 0;     // in use at the request
-  std::uint64_t live_bytes = 0;     // found by the cycle, once its marking is over
+  std::int64_t sweep_ns = 0;       // inside the stop
+  std::int64_t lazy_sweep_ns = 0;  // outside any stop, since the cycle before
+  std::uint64_t heap_bytes = 0;    // in use at the request
+  std::uint64_t live_bytes = 0;    // found by the cycle, once its marking is over
 };
 
 struct StopRecord {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <new>
 #include <type_traits>
@@ -25,8 +26,12 @@ struct RootBlockDeleter {
   }
 };
 
-// A value in a root block. The runtime moves only plain bytes, so that no constructor of the
-// user's ever runs under one of its locks; any other value travels as a pointer to its box.
+// The runtime moves only plain bytes, so that no constructor of the user's ever runs under one of
+// its locks. Any other value travels as a pointer to its box.
+template <class T>
+inline constexpr bool kPlainBytes =
+    std::is_trivially_copy_constructible_v<T>&& std::is_trivially_destructible_v<T>;
+
 template <class T>
 using Box = std::unique_ptr<T, RootBlockDeleter<T>>;
 
@@ -44,8 +49,15 @@ Box<T> make_box(Args&&... args) {
 // Moves the value out of a released box, and frees the box.
 template <class T>
 T unbox(T* boxed) {
-  const Box<T> box(boxed);
+  // A move may clear pointers that marking has yet to see. If marking has begun they are handed
+  // over now; if it begins during the move, it finds them in this copy.
+  struct Copy {
+    ~Copy() { asm volatile("" ::"r"(bytes) : "memory"); }
+    alignas(T) std::byte bytes[sizeof(T)];
+  } copy;
+  std::memcpy(copy.bytes, static_cast<const void*>(boxed), sizeof(T));
   preserve_roots(boxed, sizeof(T));
+  const Box<T> box(boxed);
   return std::move(*box);
 }
 
