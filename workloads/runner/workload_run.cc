@@ -2,7 +2,6 @@
 // only grows, by lists whose nodes are complete before they are published, and is never freed.
 #include "workloads/runner/workload_run.h"
 
-#include <stwlab/goroutine.h>
 #include <stwlab/workload.h>
 
 #include <array>
@@ -142,8 +141,8 @@ void Workload::add_finisher(void (*call)(void*), void* closure) {
   state_.finishers.push(new detail::Finisher{call, closure});
 }
 
-Result detail::run_workload(const WorkloadInfo& workload, const Values& params,
-                            const Config& config) {
+detail::WorkloadResult detail::run_workload(const WorkloadInfo& workload, const Values& params,
+                                            const Config& config) {
   // The workload's own threads may use it until the process ends.
   static WorkloadState& state = *new WorkloadState{params};
 
@@ -161,9 +160,12 @@ Result detail::run_workload(const WorkloadInfo& workload, const Values& params,
       metrics.emplace(node->name, node->value.load(std::memory_order_relaxed));
     }
   }
-  metrics.merge(result.metrics);
-  result.metrics = std::move(metrics);
-  return result;
+  std::vector<std::string> names;
+  for (const auto& [name, value] : metrics) {
+    result.metrics[name] = value;
+    names.push_back(name);
+  }
+  return {std::move(result), std::move(names)};
 }
 
 }  // namespace stw

@@ -1,0 +1,189 @@
+#include "lab/analysis/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lab/support/files.h"
+#include "lab/support/units.h"
+
+namespace stw::lab {
+namespace {
+
+std::string scope_of(const Dimension& dimension, const Cell& cell) {
+  const bool own = dimension.aspect == Aspect::kSource || dimension.aspect == Aspect::kParam ||
+                   dimension.aspect == Aspect::kSetting;
+  return own ? cell.first().workload : "";
+}
+
+}  // namespace
+
+struct Dataset::Digest {
+  std::array<SeriesBuilder, 2> builders;
+  std::vector<Outage> pauses;
+  std::uint64_t checksum = 0;
+  RunRecord run;
+  std::array<Series, 2> series;
+  std::vector<double> utilisation;
+
+  void add(const StopRecord& stop) {
+    builders[static_cast<std::size_t>(stop.reason)].add(stop);
+    pauses.push_back({stop.at_ns, stop.pause_ns, 0});
+    checksum = checksum * 31 + stop.at_ns + 7 * stop.ttsp_ns + 3 * stop.pause_ns;
+  }
+
+  void finish(RunRecord&& finished, bool with_utilisation) {
+    run = std::move(finished);
+    for (const StopRecord& stop : std::exchange(run.stops, {})) add(stop);
+    for (std::size_t i = 0; i < series.size(); ++i) series[i] = std::move(builders[i]).finish(run);
+
+    std::vector<Outage> outages = std::move(pauses);
+    for (Outage& pause : outages) pause.ps = run.procs;
+    for (const Stall& stall : std::exchange(run.stalls, {})) {
+      outages.push_back({stall.at_ns, stall.duration_ns, 1});
+    }
+    if (with_utilisation) {
+      utilisation = minimum_utilisation(outages, run.procs, run.wall_ns, utilisation_windows());
+    }
+    std::exchange(run.warmup_stops, {});
+    std::exchange(run.trace, {});
+  }
+
+  std::string fingerprint() const {
+    std::string text = fmt::format("{} {} {}", run.seed, run.wall_ns, checksum);
+    for (const auto& [dimension, value] : identity_of(run)) text += " " + format_value(value);
+    return text;
+  }
+};
+
+std::size_t Cell::sound_runs() const {
+  return std::count_if(runs.begin(), runs.end(),
+                       [](const RunRecord& run) { return !is_fault(run.outcome); });
+}
+
+std::vector<Estimate> Cell::metric(const std::string& name) const {
+  std::vector<Estimate> values;
+  for (const RunRecord& run : runs) {
+    const auto found = run.metrics.find(name);
+    if (is_fault(run.outcome) || found == run.metrics.end()) continue;
+    if (std::isfinite(found->second)) values.push_back({found->second});
+  }
+  return values;
+}
+
+void Dataset::add(RunRecord&& run) {
+  Digest digest;
+  digest.finish(std::move(run), with_utilisation_);
+  pool(std::move(digest));
+}
+
+void Dataset::add_file(const std::string& path) {
+  // Pooling waits for the end of the file, since the context may come after the runs.
+  std::deque<Digest> digests(1);
+  const Values context = read_results(open_input(path).get(), path,
+                                      {[&](RunRecord&& run) {
+                                         digests.back().finish(std::move(run), with_utilisation_);
+                                         digests.emplace_back();
+                                       },
+                                       [&](StopRecord&& stop) { digests.back().add(stop); }});
+  digests.pop_back();
+
+  std::set<std::string> in_this_file;
+  for (; !digests.empty(); digests.pop_front()) {
+    Digest& digest = digests.front();
+    if (digest.run.context.empty()) digest.run.context = context;
+    if (!fingerprints_.contains(*in_this_file.insert(digest.fingerprint()).first)) {
+      pool(std::move(digest));
+    }
+  }
+  fingerprints_.merge(in_this_file);
+}
+
+void Dataset::pool(Digest&& digest) {
+  const Identity identity = identity_of(digest.run);
+  Cell& cell = cells_[identity];
+  cell.identity = identity;
+  machines_.try_emplace(machine_name(digest.run.context), digest.run.context);
+  cell.runs.push_back(std::move(digest.run));
+  if (is_fault(cell.runs.back().outcome)) return;
+
+  for (std::size_t i = 0; i < cell.series.size(); ++i) cell.series[i].merge(digest.series[i]);
+  cell.utilisation.resize(std::max(cell.utilisation.size(), digest.utilisation.size()), 1);
+  for (std::size_t i = 0; i < digest.utilisation.size(); ++i) {
+    cell.utilisation[i] = std::min(cell.utilisation[i], digest.utilisation[i]);
+  }
+}
+
+void Dataset::sort(const Strings& workload_order) {
+  using Key = std::tuple<std::ptrdiff_t, Identity, const Cell*>;
+  std::vector<Key> keys;
+  std::map<std::pair<std::string, Dimension>, std::pair<Value, std::size_t>> first_values;
+  std::map<std::string, std::size_t> cells_in_scope{{"", cells_.size()}};
+  for (const auto& [identity, cell] : cells_) {
+    const RunRecord& run = cell.first();
+    Identity order = identity;
+    order[kCollector] = fmt::format("{:04}{}", collector_index(run.gc), run.gc);
+    order[kPolicy] = fmt::format("{:04}{}", policy_index(run.preempt), run.preempt);
+    const auto listed = std::find(workload_order.begin(), workload_order.end(), run.workload);
+    keys.emplace_back(listed - workload_order.begin(), std::move(order), &cell);
+
+    ++cells_in_scope[run.workload];
+    for (const auto& [dimension, value] : identity) {
+      auto& [first, sharing] =
+          first_values.try_emplace({scope_of(dimension, cell), dimension}, value, 0).first->second;
+      sharing += first == value ? 1 : 0;
+    }
+  }
+  for (const auto& [scoped, seen] : first_values) {
+    if (seen.second != cells_in_scope[scoped.first]) varying_.insert(scoped);
+  }
+
+  std::sort(keys.begin(), keys.end(), [](const Key& a, const Key& b) {
+    if (std::get<0>(a) != std::get<0>(b)) return std::get<0>(a) < std::get<0>(b);
+    return std::get<1>(a) < std::get<1>(b);
+  });
+  sorted_.clear();
+  for (const Key& key : keys) sorted_.push_back(std::get<const Cell*>(key));
+
+  std::set<StopReason> reasons;
+  for (const Row& row : rows()) reasons.insert(row.reason);
+  mixed_reasons_ = reasons.size() > 1;
+}
+
+std::vector<Row> Dataset::rows() const {
+  std::vector<Row> all;
+  for (const Cell* cell : sorted_) {
+    const std::size_t before = all.size();
+    for (const StopReason reason : {StopReason::kForced, StopReason::kHeap}) {
+      if (const Row row{cell, reason}; row.series().size() > 0) all.push_back(row);
+    }
+    if (all.size() > before) continue;
+    const bool forced = value_of<std::int64_t>(cell->first().settings, "stops") > 0;
+    all.push_back({cell, forced ? StopReason::kForced : StopReason::kHeap});
+  }
+  return all;
+}
+
+bool Dataset::has_faults() const {
+  return std::any_of(sorted_.begin(), sorted_.end(),
+                     [](const Cell* cell) { return cell->sound_runs() < cell->runs.size(); });
+}
+
+bool Dataset::varies(const Dimension& dimension, const Cell& cell) const {
+  return varying_.contains({scope_of(dimension, cell), dimension});
+}
+
+std::string Dataset::label(const Cell& cell, const std::set<Dimension>& except) const {
+  std::string text = cell.first().workload;
+  for (const auto& [dimension, value] : cell.identity) {
+    if (dimension == kWorkload || except.contains(dimension) || !varies(dimension, cell)) continue;
+    text += " " + dimension.describe(value);
+  }
+  return printable(text);
+}
+
+std::string Dataset::label(const Row& row, const std::set<Dimension>& except) const {
+  const bool marked = mixed_reasons_ && row.reason == StopReason::kHeap;
+  return label(*row.cell, except) + (marked ? " (heap)" : "");
+}
+
+}  // namespace stw::lab

@@ -1,0 +1,69 @@
+// Runs pooled into cells: what every table and figure is made from.
+#pragma once
+
+#include <set>
+
+#include "lab/analysis/identity.h"
+#include "lab/analysis/series.h"
+#include "lab/analysis/utilisation.h"
+
+namespace stw::lab {
+
+struct Cell {
+  Identity identity;
+  std::vector<RunRecord> runs;  // without their stops and stalls
+  // From the runs that had no fault, by StopReason.
+  std::array<Series, 2> series;
+  std::vector<double> utilisation;  // the least over the runs, for each of utilisation_windows()
+
+  const RunRecord& first() const { return runs.front(); }
+  std::size_t sound_runs() const;  // those that had no fault
+  // Each run's figure, leaving out the runs that had a fault or gave none.
+  std::vector<Estimate> metric(const std::string& name) const;
+};
+
+// The stops of one cell that had one reason. A cell without stops has one row, which is empty.
+struct Row {
+  const Cell* cell;
+  StopReason reason;
+
+  const Series& series() const { return cell->series[static_cast<std::size_t>(reason)]; }
+};
+
+class Dataset {
+ public:
+  // Utilisation takes as long to compute as all the rest.
+  explicit Dataset(bool with_utilisation = false) : with_utilisation_(with_utilisation) {}
+
+  void add(RunRecord&& run);
+  // A run that an earlier file held too is counted once. Throws BadInput.
+  void add_file(const std::string& path);
+
+  // In the order of tables. Workloads that are not in `workload_order` come by name.
+  void sort(const Strings& workload_order = {});
+  const std::vector<const Cell*>& cells() const { return sorted_; }
+  std::vector<Row> rows() const;
+  // The context of the first run on each.
+  const std::map<std::string, Values>& machines() const { return machines_; }
+  bool has_faults() const;
+
+  // Whether cells differ in it. Parameters, settings and source count only within one workload.
+  bool varies(const Dimension& dimension, const Cell& cell) const;
+  // The workload, and the dimensions that vary, but for those in `except`.
+  std::string label(const Cell& cell, const std::set<Dimension>& except = {}) const;
+  std::string label(const Row& row, const std::set<Dimension>& except = {}) const;
+
+ private:
+  struct Digest;
+  void pool(Digest&& digest);
+
+  bool with_utilisation_;
+  std::map<Identity, Cell> cells_;
+  std::vector<const Cell*> sorted_;
+  std::map<std::string, Values> machines_;
+  std::set<std::string> fingerprints_;
+  std::set<std::pair<std::string, Dimension>> varying_;  // with the workload, or "" for all
+  bool mixed_reasons_ = false;
+};
+
+}  // namespace stw::lab

@@ -1,0 +1,70 @@
+#include "lab/analysis/identity.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lab/support/files.h"
+#include "lab/support/units.h"
+
+namespace stw::lab {
+namespace {
+
+// 20 and 20.0 are the same value, and numbers sort by size.
+Value normalised(const Value& value) {
+  const std::optional<double> number = as_number(value);
+  return number && std::abs(*number) < 0x1p53 ? Value(*number) : value;
+}
+
+void add_values(Identity& identity, Aspect aspect, const Values& values, const Strings& derived) {
+  for (const auto& [key, value] : values) {
+    identity[{aspect, key}] = contains(derived, key) ? std::string("auto") : normalised(value);
+  }
+}
+
+std::size_t index_in(const Strings& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) - names.begin();
+}
+
+}  // namespace
+
+std::string Dimension::name() const {
+  if (aspect != Aspect::kSetting) return key;
+  const bool has_unit = key.ends_with("_ns") || key.ends_with("_bytes");
+  return replace_all(has_unit ? key.substr(0, key.rfind('_')) : key, "_", "-");
+}
+
+std::string Dimension::describe(const Value& value) const {
+  const std::string text = format_setting(aspect == Aspect::kSetting ? key : "", value);
+  return name() + "=" + (aspect == Aspect::kSource ? text.substr(0, 8) : text);
+}
+
+Identity identity_of(const RunRecord& run) {
+  Identity identity{{kWorkload, run.workload},  {kMachine, machine_name(run.context)},
+                    {kSource, run.source_hash}, {kProcs, static_cast<double>(run.procs)},
+                    {kCollector, run.gc},       {kPolicy, run.preempt}};
+  add_values(identity, Aspect::kParam, run.params, run.derived_params);
+  add_values(identity, Aspect::kSetting, run.settings, run.derived_settings);
+  return identity;
+}
+
+std::string machine_name(const Values& context) {
+  Strings facts;
+  for (const char* key :
+       {"machine", "cpu", "usable_cpus", "cpu_quota", "kernel", "compiler", "version"}) {
+    const auto fact = context.find(key);
+    facts.push_back(fact == context.end() ? "" : format_value(fact->second));
+  }
+  return hash_text(join(facts, "\n")).substr(0, 8);
+}
+
+std::size_t policy_index(const std::string& name) {
+  static const Strings names = names_in(policies());
+  return index_in(names, name);
+}
+
+std::size_t collector_index(const std::string& name) {
+  static const Strings names = names_in(collectors());
+  return index_in(names, name);
+}
+
+}  // namespace stw::lab

@@ -1,0 +1,53 @@
+// What makes two runs the same cell. Only runs of equal identity are pooled.
+#pragma once
+
+#include "lab/support/text.h"
+
+namespace stw::lab {
+
+// Dimensions sort in this order, and cells by their dimensions.
+enum class Aspect : std::uint8_t {
+  kWorkload,
+  kMachine,
+  kSource,
+  kParam,
+  kSetting,
+  kProcs,
+  kCollector,
+  kPolicy,
+};
+
+struct Dimension {
+  Aspect aspect;
+  std::string key;
+
+  bool operator==(const Dimension&) const = default;
+  bool operator<(const Dimension& other) const {
+    return aspect != other.aspect ? aspect < other.aspect : key < other.key;
+  }
+
+  // As the user types it: "ms", "time-slice", "procs".
+  std::string name() const;
+  // "ms=20", "time-slice=10ms".
+  std::string describe(const Value& value) const;
+};
+
+inline const Dimension kWorkload{Aspect::kWorkload, "workload"};
+inline const Dimension kMachine{Aspect::kMachine, "machine"};
+inline const Dimension kSource{Aspect::kSource, "source"};
+inline const Dimension kProcs{Aspect::kProcs, "procs"};
+inline const Dimension kCollector{Aspect::kCollector, "gc"};
+inline const Dimension kPolicy{Aspect::kPolicy, "preempt"};
+
+using Identity = std::map<Dimension, Value>;
+
+// A value that the run derived, such as a fitted gap, counts as "auto".
+Identity identity_of(const RunRecord& run);
+// Differs between hosts, and with the CPU, the kernel, the compiler or the version of stwlab.
+std::string machine_name(const Values& context);
+
+// The position of a policy or a collector in `stwlab list`; past the end if it is unknown.
+std::size_t policy_index(const std::string& name);
+std::size_t collector_index(const std::string& name);
+
+}  // namespace stw::lab

@@ -1,0 +1,31 @@
+// The subcommands. Each returns its exit status, or throws BadInput.
+#pragma once
+
+#include "lab/plan/experiment.h"
+
+namespace stw::lab {
+
+enum ExitStatus : int { kMeasured = 0, kFault = 1, kBadInput = 2, kRegression = 3 };
+
+// Where results go, beside the table. An empty path asks for nothing.
+struct Outputs {
+  std::string json;
+  std::string csv;
+  std::string trace;
+  std::string log;
+  std::string hgrm;
+  bool scene = false;
+  bool markdown = false;
+};
+
+int run_command(const Experiment& experiment, const Outputs& outputs);
+int show_command(const Strings& files, const Outputs& outputs);
+int list_command(const Strings& workloads);
+int sweep_command(const std::string& file, const std::string& directory, const std::string& shard);
+int report_command(const Strings& files, const std::string& directory,
+                   const std::string& poll_cost_file);
+int compare_command(const std::string& old_file, const std::string& new_file,
+                    const std::optional<std::string>& fail_above);
+int doctor_command();
+
+}  // namespace stw::lab

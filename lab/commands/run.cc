@@ -1,0 +1,57 @@
+#include "lab/commands/presenter.h"
+#include "lab/measure/measure.h"
+#include "lab/support/process.h"
+
+namespace stw::lab {
+
+int run_command(const Experiment& experiment, const Outputs& outputs) {
+  catch_interruptions();
+  const Plan plan = make_plan(experiment, !outputs.trace.empty());
+  Strings workloads;
+  Strings params;
+  std::vector<fs::path> sources;
+  for (const PlannedCell& cell : plan.cells) {
+    add_once(workloads, cell.request.workload);
+    for (const auto& [name, value] : cell.request.params) add_once(params, name);
+    if (sources.size() < workloads.size())
+      sources.push_back(cell.source.directory / cell.source.file);
+  }
+
+  Presenter presenter(outputs, sources);
+  const Values context = measure_context();
+  presenter.begin(context, params);
+  Dataset dataset;
+  const auto finish = [&] {
+    dataset.sort(workloads);
+    return presenter.finish(dataset);
+  };
+  try {
+    measure(plan.jobs(), context, false, [&](RunRecord&& run) {
+      presenter.add(run);
+      dataset.add(std::move(run));
+    });
+  } catch (...) {
+    // The finished runs are kept. With none, files of the same names stay as they were.
+    if (!dataset.machines().empty()) finish();
+    throw;
+  }
+  return finish();
+}
+
+int show_command(const Strings& files, const Outputs& outputs) {
+  const Dataset dataset = load_results(files);
+  Presenter presenter(outputs, {files.begin(), files.end()});
+  Strings params;
+  for (const Cell* cell : dataset.cells()) {
+    for (const auto& [name, value] : cell->first().params) add_once(params, name);
+  }
+  presenter.begin(dataset.machines().begin()->second, params);
+  if (presenter.wants_every_stop()) {
+    for (const std::string& file : files) {
+      read_results(open_input(file).get(), file, {[&](RunRecord&& run) { presenter.add(run); }});
+    }
+  }
+  return presenter.finish(dataset);
+}
+
+}  // namespace stw::lab

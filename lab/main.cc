@@ -1,0 +1,184 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <csignal>
+
+#include "lab/commands/commands.h"
+#include "lab/support/process.h"
+
+namespace stw::lab {
+namespace {
+
+struct Arguments {
+  Strings files;  // or workloads
+  std::map<std::string, Strings> options;
+  Strings assignments;
+  Outputs outputs;
+  std::string file;
+  std::string new_file;
+  std::string directory;
+  std::string shard = "1/1";
+  std::string poll_cost;
+  std::optional<std::string> fail_above;
+};
+
+CLI::Option* add_path(CLI::App& command, const char* name, std::string& path, const char* type,
+                      const char* help) {
+  return command.add_option(name, path, help)->type_name(type)->check([](const std::string& text) {
+    return std::string(text.empty() ? "the path is empty" : "");
+  });
+}
+
+void add_outputs(CLI::App& command, Outputs& outputs) {
+  add_path(command, "--json", outputs.json, "FILE|-", "Write the result file");
+  add_path(command, "--csv", outputs.csv, "FILE|-", "Write a row for each stop");
+  add_path(command, "--log", outputs.log, "FILE|-", "Write a line for each stop, as gctrace does");
+  add_path(command, "--trace", outputs.trace, "FILE|-", "Write a trace that Perfetto opens");
+  add_path(command, "--hgrm", outputs.hgrm, "DIR", "Write HdrHistogram percentile files");
+  command.add_flag("--scene", outputs.scene, "Draw each cell's longest stop, with a bar per P");
+  command.add_flag("--markdown", outputs.markdown, "Print only the tables, in Markdown");
+}
+
+void add_experiment_options(CLI::App& command, Arguments& arguments) {
+  constexpr std::array kTypeNames{"LIST", "N", "NUMBER", "DURATION", "SIZE", "", "FLAGS"};
+  command.add_option("--set", arguments.assignments, "Values for a parameter of the workloads")
+      ->type_name("KEY=LIST")
+      ->allow_extra_args(false);
+  for (const Option& option : options()) {
+    Strings& given = arguments.options[option.name];
+    if (option.kind == Kind::kSwitch) {
+      command.add_flag_callback(
+          "--" + option.name, [&] { given = {"true"}; }, option.help);
+      continue;
+    }
+    std::string help = option.help;
+    if (as_number(option.fallback) > 0) {
+      help += "; default: " + format_setting(option.setting, option.fallback);
+    }
+    command.add_option("--" + option.name, given, help)
+        ->type_name(kTypeNames.at(static_cast<std::size_t>(option.kind)))
+        ->allow_extra_args(false);
+  }
+}
+
+Experiment experiment_from(const Arguments& arguments) {
+  Experiment experiment;
+  for (const std::string& workload : arguments.files)
+    experiment.workloads.push_back({workload, ""});
+  for (const std::string& text : arguments.assignments) add_assignment(experiment, {text, "--set"});
+  for (const auto& [name, texts] : arguments.options) {
+    if (texts.empty()) continue;
+    const Option& option = option_named(name);
+    add_option(experiment, option,
+               {join(texts, option.kind == Kind::kFlags ? " " : ","), "--" + name});
+  }
+  return experiment;
+}
+
+void add_commands(CLI::App& app, Arguments& args, int& status) {
+  const auto add = [&](const char* name, const char* help, auto action) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&status, action] { status = action(); });
+  };
+
+  CLI::App& run = add("run", "Measure workloads under each policy",
+                      [&] { return run_command(experiment_from(args), args.outputs); });
+  run.add_option("WORKLOAD", args.files, "A built-in name, or the path of a .cc file")->required();
+  add_experiment_options(run, args);
+  add_outputs(run, args.outputs);
+  run.footer("Most options take a comma-separated list, and every combination is one cell.");
+
+  CLI::App& list = add("list", "Show the workloads, policies and collectors",
+                       [&] { return list_command(args.files); });
+  list.add_option("WORKLOAD", args.files, "Show only these, which may be .cc files");
+
+  CLI::App& sweep = add("sweep", "Run the experiment in a TOML file, or resume it",
+                        [&] { return sweep_command(args.file, args.directory, args.shard); });
+  add_path(sweep, "FILE", args.file, "", "The experiment, with the same keys as run")->required();
+  add_path(sweep, "--out", args.directory, "DIR", "Where results.json goes")->required();
+  sweep.add_option("--shard", args.shard, "Run only part I of N, from 1")->type_name("I/N");
+
+  CLI::App& show = add("show", "Print the table of saved results, or convert them",
+                       [&] { return show_command(args.files, args.outputs); });
+  show.add_option("RESULTS", args.files, "Result files")->required();
+  add_outputs(show, args.outputs);
+
+  CLI::App& report = add("report", "Write an HTML page, and its figures as SVG and PDF", [&] {
+    return report_command(args.files, args.directory, args.poll_cost);
+  });
+  report.add_option("RESULTS", args.files, "Result files, which are merged")->required();
+  add_path(report, "--out", args.directory, "DIR", "Where index.html goes")->required();
+  add_path(report, "--poll-cost", args.poll_cost, "FILE", "What `polls --json` measured");
+
+  CLI::App& compare = add("compare", "Test two result files for a change", [&] {
+    return compare_command(args.file, args.new_file, args.fail_above);
+  });
+  add_path(compare, "OLD", args.file, "", "The baseline")->required();
+  add_path(compare, "NEW", args.new_file, "", "The results to judge")->required();
+  compare
+      .add_option_function<std::string>(
+          "--fail-above", [&](const std::string& text) { args.fail_above = text; },
+          "Exit with 3 on a significant rise past this")
+      ->type_name("PERCENT");
+
+  add("doctor", "Check whether this machine is fit to measure on", doctor_command);
+}
+
+// CLI11's own message lists no choices.
+void reject_unknown_arguments(const CLI::App& app) {
+  const bool has_command = !app.get_subcommands().empty();
+  const CLI::App& command = has_command ? *app.get_subcommands().front() : app;
+  const Strings unknown = app.remaining(true);
+  if (unknown.empty()) return;
+  Strings choices;
+  for (const CLI::App* known : command.get_subcommands({})) choices.push_back(known->get_name());
+  for (const CLI::Option* known : command.get_options()) {
+    if (known->nonpositional()) choices.push_back(known->get_name());
+  }
+  reject_unknown("", has_command ? "option" : "command", unknown.front(), choices);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Measures how long it takes to stop the world, and what holds it up.", "stwlab");
+  app.set_version_flag("--version", "stwlab " STWLAB_VERSION);
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+  int status = kMeasured;
+  add_commands(app, arguments, status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    reject_unknown_arguments(app);
+    throw BadInput(printable(error.what()) + "; see --help");
+  }
+  if (app.get_subcommands().empty()) {
+    put(stderr, app.help());
+    return kBadInput;
+  }
+  if (std::fflush(stdout) == 0 && !std::ferror(stdout)) return status;
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+}
+
+}  // namespace
+}  // namespace stw::lab
+
+int main(int argc, char** argv) {
+  using namespace stw::lab;
+  // Whoever started us may ignore SIGCHLD, which would hide how our children ended.
+  std::signal(SIGCHLD, SIG_DFL);
+  // A file-size limit is then a failed write like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return dispatch(argc, argv);
+  } catch (const Interrupted& interrupted) {
+    std::fflush(stdout);
+    std::signal(interrupted.signal, SIG_DFL);
+    std::raise(interrupted.signal);
+    return kFault;
+  } catch (const std::exception& error) {
+    std::fflush(stdout);
+    put(stderr, fmt::format("stwlab: {}\n", error.what()));
+    return dynamic_cast<const BadInput*>(&error) ? kBadInput : kFault;
+  }
+}

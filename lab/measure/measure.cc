@@ -1,0 +1,133 @@
+#include "lab/measure/measure.h"
+
+#include <algorithm>
+#include <set>
+
+#include "lab/measure/machine.h"
+#include "lab/measure/progress.h"
+#include "lab/support/process.h"
+#include "workloads/runner/request.h"
+
+namespace stw::lab {
+namespace {
+
+// Set-up may take as long as the run, and the last stop its whole deadline.
+std::chrono::nanoseconds time_limit(const RunRecord& request) {
+  const Config config = config_for(request);
+  return 2 * config.duration + 3 * config.deadline + std::chrono::seconds(10);
+}
+
+void record_loss(RunRecord& run, const Exit& exit) {
+  run.outcome = exit.timed_out ? Outcome::kHung : Outcome::kCrashed;
+  run.error = "the process " + exit.describe();
+  if (exit.timed_out) {
+    run.error += fmt::format(", and was killed after {} (raise the duration if set-up is slow)",
+                             format_duration(static_cast<double>(time_limit(run).count())));
+  } else if (exit.succeeded()) {
+    run.error += " before the run was over";
+  }
+  constexpr std::size_t kQuotedBytes = 2000;
+  const std::string_view output = trim(exit.output);
+  if (output.empty()) return;
+  run.error += "; its last output was:\n";
+  run.error += output.substr(output.size() - std::min(output.size(), kQuotedBytes));
+}
+
+void quote_source_lines(RunRecord& run, const Source& source) {
+  std::map<std::string, std::set<int>> places;
+  for (const StopRecord& stop : run.stops) {
+    if (stop.holdout && stop.holdout->line > 0)
+      places[stop.holdout->file].insert(stop.holdout->line);
+  }
+  for (const auto& [file, numbers] : places) {
+    const Strings lines = split(read_file(source.directory / file).value_or(""), '\n');
+    for (const int number : numbers) {
+      if (std::cmp_greater(number, lines.size())) break;
+      run.source_lines.push_back({file, number, shorten(trim(lines[number - 1]), 200)});
+    }
+  }
+}
+
+RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output) {
+  RunRecord run = job.cell->request;
+  run.seed = job.seed;
+  run.id = job.id;
+
+  const File request = scratch_file();
+  const File reply = scratch_file();
+  ResultWriter writer(request.get(), {});
+  writer.add(run);
+  writer.finish();
+  std::rewind(request.get());
+
+  const CpuTimes before = cpu_times();
+  const auto start = std::chrono::steady_clock::now();
+  const Exit exit = run_process(
+      {.arguments = {support_directory() / "runner", job.cell->module, job.cell->declared_name},
+       .input = request.get(),
+       .reply = reply.get(),
+       .time_limit = time_limit(run),
+       .on_output = on_output});
+  run.wall_ns = (std::chrono::steady_clock::now() - start).count();
+  const std::int64_t steal_ns = cpu_times().steal_ns - before.steal_ns;
+
+  std::fseek(reply.get(), 0, SEEK_END);
+  if (exit.succeeded() && std::ftell(reply.get()) > 0) {
+    std::rewind(reply.get());
+    try {
+      read_results(reply.get(), "its record", {[&](RunRecord&& read) { run = std::move(read); }});
+    } catch (const BadInput& error) {
+      run.outcome = Outcome::kCrashed;
+      run.error = error.what();
+    }
+  } else {
+    record_loss(run, exit);
+  }
+  run.steal_ns = std::max<std::int64_t>(steal_ns, 0);
+  quote_source_lines(run, job.cell->source);
+  return run;
+}
+
+std::optional<std::int64_t> measure_idle_floor() {
+  if (!contains(built_in_names(), "idle")) return std::nullopt;
+  Experiment experiment;
+  experiment.workloads = {{"idle", ""}};
+  for (const auto& [name, text] : {std::pair{"preempt", "prologue"},
+                                   {"gc", "none"},
+                                   {"stops", "51"},
+                                   {"gap", "100us"},
+                                   {"duration", "1s"}}) {
+    add_option(experiment, option_named(name), {text, ""});
+  }
+  const Plan plan = make_plan(experiment);
+  std::vector<StopRecord> stops = measure_one(plan.jobs().front(), nullptr).stops;
+  if (stops.empty()) return std::nullopt;
+  std::sort(stops.begin(), stops.end(),
+            [](const StopRecord& a, const StopRecord& b) { return a.ttsp_ns < b.ttsp_ns; });
+  return stops[stops.size() / 2].ttsp_ns;
+}
+
+}  // namespace
+
+Values measure_context() {
+  Values context = describe_machine();
+  if (const auto floor = measure_idle_floor()) context["idle_floor_ns"] = *floor;
+  return context;
+}
+
+void measure(const std::vector<Job>& jobs, const Values& context, bool announce,
+             const std::function<void(RunRecord&&)>& on_run) {
+  Progress progress(jobs, announce);
+  for (const Job& job : jobs) {
+    progress.start(job);
+    RunRecord run = measure_one(job, [&](std::string_view output) {
+      progress.erase();
+      put(stderr, output);
+    });
+    progress.finish(job);
+    run.context = context;
+    on_run(std::move(run));
+  }
+}
+
+}  // namespace stw::lab

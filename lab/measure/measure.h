@@ -1,0 +1,16 @@
+// Measuring, one fresh process for each run.
+#pragma once
+
+#include "lab/plan/plan.h"
+
+namespace stw::lab {
+
+// The machine, with the time-to-safepoint of a world in which nothing runs.
+Values measure_context();
+
+// Runs the jobs in order, and shows the progress. A crash or a hang is a record like any other.
+// With `announce`, a standard error that is no terminal gets a line for each run.
+void measure(const std::vector<Job>& jobs, const Values& context, bool announce,
+             const std::function<void(RunRecord&&)>& on_run);
+
+}  // namespace stw::lab

@@ -1,0 +1,36 @@
+// The folder of a sweep.
+//
+// A finished run first becomes a file of its own in journal/. From time to time, and at the end,
+// those are folded into results.json and only then removed. Every file appears by a rename, so
+// after a kill or a full disk each finished run is in one place or both. Shards that share the
+// folder take turns through a lock.
+#pragma once
+
+#include <chrono>
+#include <set>
+
+#include "lab/support/files.h"
+#include "workloads/runner/result_file.h"
+
+namespace stw::lab {
+
+class Store {
+ public:
+  explicit Store(const fs::path& directory);
+
+  fs::path results() const { return directory_ / "results.json"; }
+  std::set<std::string> finished_ids() const;
+  void add(const RunRecord& run);
+  // `context` serves if there is no run to take one from.
+  void fold(const Values& context);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::vector<fs::path> journal_files() const;
+
+  fs::path directory_;
+  Clock::time_point next_fold_;
+};
+
+}  // namespace stw::lab

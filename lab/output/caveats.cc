@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "lab/output/summary.h"
+#include "lab/support/units.h"
+
+namespace stw::lab {
+namespace {
+
+void add_row_caveats(Strings& notes, const Series& series) {
+  if (series.size() == 0) return;
+  if (series.timed_out > 0) {
+    add_once(notes, "> marks a lower bound: a stop was given up at its deadline.");
+  }
+  if (series.size() < kSamplesForP99 && !series.ttsp.all.at_rank(1).at_least) {
+    add_once(notes, fmt::format("* Too few stops for a p99, which needs {}: this is the maximum.",
+                                kSamplesForP99));
+  }
+  if (const std::size_t runs = series.ttsp.run_p50.size(); runs > 1 && runs < kRunsForInterval) {
+    add_once(notes,
+             fmt::format("† A 95% interval needs {} runs. The range of {} has {} confidence.",
+                         kRunsForInterval, runs,
+                         format_percent(median_interval(series.ttsp.run_p50).confidence)));
+  }
+  if (series.cycle_pause.size() > 0) {
+    add_once(notes, "per cycle: the median of both pauses of a concurrent collection together.");
+  }
+  if (series.totals.lazy_sweep_ns > 0) {
+    add_once(notes, "swept outside: the mean time spent sweeping between two collections.");
+  }
+}
+
+void add_floor(Strings& notes, const Values& context) {
+  Strings floors;
+  if (const auto clock_ns = value_of<double>(context, "clock_ns"); clock_ns > 0) {
+    floors.push_back("reading the clock costs " + format_duration(clock_ns));
+  }
+  if (const auto idle_ns = value_of<double>(context, "idle_floor_ns"); idle_ns > 0) {
+    floors.push_back("stopping an idle world takes " + format_duration(idle_ns));
+  }
+  if (!floors.empty()) add_once(notes, "For scale: " + join(floors, ", and ") + ".");
+}
+
+void add_run_caveats(Strings& notes, const RunRecord& run) {
+  if (run.oversubscribed) {
+    add_once(notes, fmt::format("{} Ps had too few CPUs: those stops measure the OS's scheduler.",
+                                run.procs));
+  }
+  // Steal time is counted in ticks of 10 ms, so one tick proves little.
+  if (run.steal_ns > 20'000'000 && run.steal_ns > run.wall_ns / 20) {
+    add_once(notes, "The hypervisor took over 5% of a run's time; see `stwlab doctor`.");
+  }
+  for (const char* setting : {"trace", "torture", "verify_heap"}) {
+    if (!value_of<bool>(run.settings, setting)) continue;
+    add_once(notes, fmt::format("These times include the cost of {}.",
+                                Dimension{Aspect::kSetting, setting}.name()));
+  }
+}
+
+}  // namespace
+
+std::string machine_summary(const Values& context) {
+  const auto text = [&](const char* key) { return value_of<std::string>(context, key); };
+  return printable(
+      fmt::format("{}, {}, {}, {}, stwlab {}", text("cpu"),
+                  count_of(value_of<std::int64_t>(context, "usable_cpus"), "usable CPU"),
+                  text("kernel"), text("compiler"), text("version")));
+}
+
+Strings caveats(const Dataset& dataset) {
+  Strings notes;
+  std::set<std::string> fast_machines;
+  for (const Row& row : dataset.rows()) {
+    add_row_caveats(notes, row.series());
+    if (row.series().size() > 0 && row.series().ttsp.all.percentile(0.5).value < 1000) {
+      fast_machines.insert(machine_name(row.cell->first().context));
+    }
+  }
+  for (const Cell* cell : dataset.cells()) {
+    for (const RunRecord& run : cell->runs) add_run_caveats(notes, run);
+  }
+  for (const auto& [name, context] : dataset.machines()) {
+    if (dataset.machines().size() > 1) {
+      notes.push_back(fmt::format("machine={} is {}.", name, machine_summary(context)));
+    }
+    if (fast_machines.contains(name)) add_floor(notes, context);
+  }
+  if (dataset.has_faults()) notes.emplace_back("Runs that had a fault count in no figure.");
+  return notes;
+}
+
+Strings faults(const Dataset& dataset) {
+  Strings messages;
+  for (const Cell* cell : dataset.cells()) {
+    std::set<std::string> seen;
+    for (const RunRecord& run : cell->runs) {
+      if (!is_fault(run.outcome) || !seen.insert(run.error).second) continue;
+      Strings lines = split(trim(run.error), '\n');
+      std::transform(lines.begin(), lines.end(), lines.begin(), printable);
+      messages.push_back(fmt::format("{} {} under {} (seed {}): {}",
+                                     dataset.label(*cell, {kPolicy}), name_of(run.outcome),
+                                     printable(run.preempt), run.seed, join(lines, "\n    ")));
+    }
+  }
+  return messages;
+}
+
+}  // namespace stw::lab

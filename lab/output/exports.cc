@@ -1,0 +1,147 @@
+#include "lab/output/exports.h"
+
+#include "lab/output/holdouts.h"
+#include "lab/plan/experiment.h"
+
+namespace stw::lab {
+namespace {
+
+class JsonExporter : public Exporter {
+ public:
+  JsonExporter(std::FILE* file, const Values& context) : writer_(file, context) {}
+  void add(const RunRecord& run, std::size_t) override { writer_.add(run); }
+  void finish() override { writer_.finish(); }
+
+ private:
+  ResultWriter writer_;
+};
+
+std::string csv_value(const Values& values, const std::string& key) {
+  const auto found = values.find(key);
+  if (found == values.end()) return "";
+  const std::string text = format_value(found->second);
+  return std::holds_alternative<std::string>(found->second) ? csv_text(text) : text;
+}
+
+std::string per_p(const StopRecord& stop, std::optional<std::int64_t> ProcessorRecord::*time) {
+  Strings times;
+  for (const ProcessorRecord& p : stop.ps) {
+    if (p.*time) times.push_back(fmt::format("P{}={}", &p - stop.ps.data(), *(p.*time)));
+  }
+  return join(times, " ");
+}
+
+std::string holdout_columns(const std::optional<Holdout>& holdout) {
+  if (!holdout) return ",,,,,";
+  return fmt::format("{},{},{},{},{},{}", holdout->goroutine, csv_text(holdout->name),
+                     holdout->cause ? name_of(*holdout->cause) : "", csv_text(holdout->function),
+                     csv_text(holdout->file),
+                     holdout->line > 0 ? std::to_string(holdout->line) : "");
+}
+
+class CsvExporter : public Exporter {
+ public:
+  CsvExporter(std::FILE* file, Strings params) : file_(file), params_(std::move(params)) {
+    std::string header =
+        "workload,preempt,gc,procs,run,seed,outcome,at_ns,reason,timed_out,running_ps,ttsp_ns,"
+        "stopped_ns,restart_ns,pause_ns,mark_ns,sweep_ns,lazy_sweep_ns,phase,cycle,heap_bytes,"
+        "live_bytes,signals_sent,signals_refused_foreign_code,signals_refused_runtime,"
+        "holdout_goroutine,holdout_name,holdout_cause,holdout_function,holdout_file,holdout_line,"
+        "arrived_ns,resumed_ns,source_hash,machine";
+    for (const std::string& param : params_) header += "," + csv_text("param_" + param);
+    for (const Option& option : options()) {
+      if (!option.setting.empty()) header += "," + option.setting;
+    }
+    put(file_, header + "\n");
+  }
+
+  void add(const RunRecord& run, std::size_t number) override {
+    const std::string before =
+        fmt::format("{},{},{},{},{},{},{}", csv_text(run.workload), csv_text(run.preempt),
+                    csv_text(run.gc), run.procs, number, run.seed, name_of(run.outcome));
+    std::string after = csv_text(run.source_hash) + "," + machine_name(run.context);
+    for (const std::string& param : params_) after += "," + csv_value(run.params, param);
+    for (const Option& option : options()) {
+      if (!option.setting.empty()) after += "," + csv_value(run.settings, option.setting);
+    }
+    for (const StopRecord& stop : run.stops) {
+      const CollectorWork& work = stop.work;
+      put(file_,
+          fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
+                      before, stop.at_ns, name_of(stop.reason), stop.timed_out, stop.running_ps,
+                      stop.ttsp_ns, stop.stopped_ns, stop.restart_ns, stop.pause_ns, work.mark_ns,
+                      work.sweep_ns, work.lazy_sweep_ns, name_of(work.phase), work.cycle,
+                      work.heap_bytes, work.live_bytes, stop.signals.sent,
+                      stop.signals.refused_foreign_code, stop.signals.refused_runtime,
+                      holdout_columns(stop.holdout), per_p(stop, &ProcessorRecord::arrived_ns),
+                      per_p(stop, &ProcessorRecord::resumed_ns), after));
+    }
+  }
+
+ private:
+  std::FILE* file_;
+  Strings params_;
+};
+
+std::string log_line(const StopRecord& stop, std::size_t number) {
+  const auto time = [](std::int64_t ns) { return format_duration(static_cast<double>(ns)); };
+  std::string line =
+      fmt::format("stop {} @{:.6f}s {}: {}{}+{}+{} = {}, {} running", number,
+                  static_cast<double>(stop.at_ns) / 1e9, name_of(stop.reason),
+                  stop.timed_out ? "timed out, >" : "", time(stop.ttsp_ns), time(stop.stopped_ns),
+                  time(stop.restart_ns), time(stop.pause_ns), stop.running_ps);
+  if (const CollectorWork& work = stop.work; work.phase != Phase::kNone) {
+    line += fmt::format(", gc {} {} mark {} sweep {}, {}", work.cycle, name_of(work.phase),
+                        time(work.mark_ns), time(work.sweep_ns),
+                        format_size(static_cast<double>(work.heap_bytes)));
+    if (work.phase != Phase::kStartMarking) {
+      line += "->" + format_size(static_cast<double>(work.live_bytes));
+    }
+  }
+  if (stop.signals.sent > 0) line += ", " + count_of(stop.signals.sent, "signal");
+  if (stop.holdout) line += ", last " + describe_holdout(*stop.holdout);
+  return line + "\n";
+}
+
+class LogExporter : public Exporter {
+ public:
+  explicit LogExporter(std::FILE* file) : file_(file) {}
+
+  void add(const RunRecord& run, std::size_t number) override {
+    put(file_, fmt::format("# run {}: {}: {}\n", number, describe_run(run), name_of(run.outcome)));
+    for (std::size_t i = 0; i < run.stops.size(); ++i) put(file_, log_line(run.stops[i], i + 1));
+  }
+
+ private:
+  std::FILE* file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Exporter> json_exporter(std::FILE* file, const Values& context) {
+  return std::make_unique<JsonExporter>(file, context);
+}
+
+std::unique_ptr<Exporter> csv_exporter(std::FILE* file, const Strings& params) {
+  return std::make_unique<CsvExporter>(file, params);
+}
+
+std::unique_ptr<Exporter> log_exporter(std::FILE* file) {
+  return std::make_unique<LogExporter>(file);
+}
+
+std::string csv_text(std::string_view text) {
+  const bool formula = trim(text).find_first_of("=+-@") == 0;
+  std::string cell = (formula ? "'" : "") + std::string(text);
+  if (cell.find_first_of(",;\"\t\r\n") == std::string::npos) return cell;
+  return '"' + replace_all(cell, "\"", "\"\"") + '"';
+}
+
+std::string describe_run(const RunRecord& run) {
+  std::string text = fmt::format("{} preempt={} gc={} procs={} seed={}", run.workload, run.preempt,
+                                 run.gc, run.procs, run.seed);
+  for (const auto& [name, value] : run.params) text += " " + name + "=" + format_value(value);
+  return printable(text);
+}
+
+}  // namespace stw::lab

@@ -1,0 +1,198 @@
+// The cache of compiled workloads.
+//
+// A hash of the command line, the compiler and the plug-in names a list of the files that the last
+// such compilation read: the source, every header and every library. A hash of their contents then
+// names the module. So a module never changes once it is there, and no time stamp is trusted.
+#include "lab/plan/compile.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "lab/support/process.h"
+
+namespace stw::lab {
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+fs::path cache_directory() {
+  for (const auto& [variable, below] :
+       {std::pair{"STWLAB_CACHE", "."}, {"XDG_CACHE_HOME", "stwlab"}, {"HOME", ".cache/stwlab"}}) {
+    if (environment(variable).empty()) continue;
+    fs::path directory = (fs::absolute(environment(variable)) / below).lexically_normal();
+    std::error_code error;
+    fs::create_directories(directory, error);
+    if (!error && access(directory.c_str(), W_OK) == 0) return directory;
+    throw BadInput("cannot write to " + in_quotes(directory.string()) +
+                   "; set STWLAB_CACHE to a folder for compiled workloads");
+  }
+  throw BadInput("set STWLAB_CACHE to a folder for compiled workloads");
+}
+
+Strings toolchain_flags(const std::string& name) {
+  const fs::path path = support_directory() / "flags" / name;
+  const std::optional<std::string> text = read_file(path);
+  if (!text) throw std::runtime_error("this installation lacks " + path.string());
+  return split(replace_all(trim(*text), "@PREFIX@", install_prefix().string()), '\n');
+}
+
+Strings command_line(const Source& source, const Build& build) {
+  Strings line{compiler_path()};
+  const auto add = [&](const Strings& more) { line.insert(line.end(), more.begin(), more.end()); };
+  add(toolchain_flags(build.instrumentation));
+  if (build.poll_spacing != 0) {
+    add({fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)});
+  }
+  // Records then name the file as the user did.
+  add({"-fdebug-prefix-map=" + source.directory.string() + "=."});
+  add(split_flags(build.cxxflags));
+  // Or it could be taken for an option, or for a file of options.
+  const bool plain = source.file.string().find_first_of("-@") != 0;
+  add({plain ? source.file : "." / source.file});
+  add(toolchain_flags("link"));
+  add(split_flags(build.ldflags));
+  return line;
+}
+
+std::string command_key(const Source& source, Strings line) {
+  struct stat compiler {};
+  stat(compiler_path().c_str(), &compiler);
+  line.push_back(fmt::format("{} {}", compiler.st_size, compiler.st_mtime));
+  line.push_back(source.directory);
+  for (const char* file : {"stwcheck.so", "module.map"}) {
+    line.push_back(hash_text(read_file(support_directory() / file).value_or("")));
+  }
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+    line.push_back(environment(name));
+  }
+  return hash_text(join(line, "\n"));
+}
+
+bool is_system_file(std::string_view path) {
+  return path.starts_with("/usr/") || path.starts_with("/lib") ||
+         path.starts_with((install_prefix() / "include/stwlab/").string()) ||
+         path.starts_with((install_prefix() / "lib/libstwlab").string());
+}
+
+Module module_of(const Source& source, const fs::path& stem, const Strings& inputs) {
+  std::string all;
+  std::string own;
+  for (const std::string& input : inputs) {
+    const std::string hash = hash_text(read_file(source.directory / input).value_or(""));
+    all += hash;
+    if (input == source.file || !is_system_file(input)) own += hash;
+  }
+  return {stem.string() + "-" + hash_text(all) + ".so", hash_text(own), ""};
+}
+
+// The prerequisites in the make rules that GCC's -MD writes.
+Strings prerequisites(std::string_view rules) {
+  Strings files(1);
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    const std::string_view pair = rules.substr(i, 2);
+    if (pair == "\\ " || pair == "\\#" || pair == "$$") {
+      files.back() += rules[++i];
+    } else if (pair == "\\\n" || rules[i] == ' ' || rules[i] == '\n') {
+      files.emplace_back();
+    } else {
+      files.back() += rules[i];
+    }
+  }
+  return files;
+}
+
+// Those in what the linker's --dependency-file writes: indented, one a line, and not escaped.
+Strings linked_files(const std::string& rules) {
+  Strings files;
+  for (const std::string& line : split(replace_all(rules, " \\\n", "\n"), '\n')) {
+    if (line.starts_with(' ')) files.emplace_back(trim(line));
+  }
+  return files;
+}
+
+struct Scratch {
+  fs::path directory;
+  ~Scratch() {
+    std::error_code ignored;
+    fs::remove_all(directory, ignored);
+  }
+};
+
+Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
+  const Scratch scratch{temporary_beside(stem)};
+  make_directory(scratch.directory);
+  const fs::file_time_type start = fs::file_time_type::clock::now();
+  const fs::path output = scratch.directory / "module.so";
+  const fs::path headers = scratch.directory / "headers.d";
+  const fs::path libraries = scratch.directory / "libraries.d";
+  line.insert(line.end(), {"-o", output, "-MD", "-MF", headers, "-Xlinker",
+                           "--dependency-file=" + libraries.string()});
+  const Exit exit = run_process({.arguments = line, .directory = source.directory});
+  if (!exit.succeeded()) {
+    throw BadInput(
+        fmt::format("{} does not compile:\n{}", source.file.string(), trim(exit.output)));
+  }
+
+  Strings named = prerequisites(read_file(headers).value_or(""));
+  for (std::string& file : linked_files(read_file(libraries).value_or(""))) named.push_back(file);
+  Strings inputs;
+  for (const std::string& file : named) {
+    // What is gone was the compiler's own temporary file.
+    if (file != output && fs::is_regular_file(source.directory / file)) add_once(inputs, file);
+  }
+  Module module = module_of(source, stem, inputs);
+  for (const std::string& input : inputs) {
+    const fs::file_time_type changed = fs::last_write_time(source.directory / input);
+    if (changed < start || changed > fs::file_time_type::clock::now()) continue;
+    throw BadInput(input + " changed while it was being compiled; try again");
+  }
+  fs::rename(output, module.path);
+  write_file(stem.string() + ".inputs", join(inputs, "\n"));
+  module.warnings = exit.output;
+  return module;
+}
+
+}  // namespace
+
+std::string compiler_path() { return toolchain_flags("compiler").front(); }
+
+Strings split_flags(std::string_view flags) {
+  Strings words(1);
+  char quote = 0;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const char c = flags[i];
+    if (c == '\\' && quote != '\'' && i + 1 < flags.size()) {
+      words.back() += flags[++i];
+    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else if (quote == 0 && trim({&c, 1}).empty()) {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
+  if (quote != 0) throw BadInput("the flags " + in_quotes(flags) + " have an unclosed quote");
+  std::erase(words, "");
+  return words;
+}
+
+Module compile(const Source& source, const Build& build) {
+  const Strings line = command_line(source, build);
+  const fs::path stem = cache_directory() / command_key(source, line);
+  if (const std::optional<std::string> inputs = read_file(stem.string() + ".inputs")) {
+    Module module = module_of(source, stem, split(*inputs, '\n'));
+    if (fs::exists(module.path)) return module;
+  }
+  if (isatty(STDERR_FILENO)) {
+    put(stderr, fmt::format("compiling {} with {} checks\n", printable(source.file.string()),
+                            build.instrumentation));
+  }
+  return run_compiler(source, line, stem);
+}
+
+}  // namespace stw::lab

@@ -1,0 +1,113 @@
+#include "lab/plan/experiment.h"
+
+#include <algorithm>
+
+namespace stw::lab {
+namespace {
+
+constexpr double kMonthNs = 30 * 24 * 3600e9;
+constexpr double kMostBytes = 0x1p46;
+
+std::vector<Option> make_options() {
+  const Config defaults;
+  const std::int64_t derived = 0;
+  return {
+      {"preempt", Kind::kName, "Policies; default: all of them"},
+      {"gc", Kind::kName, "Collectors; default: " + defaults.gc},
+      {"procs", Kind::kCount, "Ps; default: the usable CPUs, at least 2", "", derived, 1,
+       kMaxProcs},
+      {"runs", Kind::kCount, "Fresh processes for each cell; default: 1, or 5 in a sweep", "",
+       derived, 1, 100'000},
+      {"seed", Kind::kCount, "Seeds the order of the runs and their gaps; default: 1", "", derived,
+       0, 1e15},
+      {"stops", Kind::kCount,
+       "Forced stops in a run; 0 leaves only the heap's; default: 200, or the workload's own",
+       "stops", derived, 0, kMaxStops},
+      {"gap", Kind::kDuration, "Upper bound of the random wait between stops; default: fitted",
+       "gap_ns", derived, 1, kMonthNs},
+      {"deadline", Kind::kDuration, "A stop that takes longer is given up", "deadline_ns",
+       defaults.deadline.count(), 1e3, kMonthNs},
+      {"duration", Kind::kDuration, "Upper bound on one run", "duration_ns",
+       std::int64_t{30'000'000'000}, 1e3, kMonthNs},
+      {"heap-limit", Kind::kSize, "Largest heap; default: a quarter of usable memory",
+       "heap_limit_bytes", derived, 0x1p20, kMostBytes},
+      {"heap-growth", Kind::kReal, "Collect at this many times the live heap", "heap_growth",
+       defaults.heap_growth, 1.01, 1000},
+      {"time-slice", Kind::kDuration, "How long a goroutine runs before sysmon marks it",
+       "time_slice_ns", defaults.time_slice.count(), 1e3, kMonthNs},
+      {"sysmon-period", Kind::kDuration, "sysmon's shortest sleep", "sysmon_period_ns",
+       defaults.sysmon_period.count(), 1e3, kMonthNs},
+      {"retry-period", Kind::kDuration, "How often the stopper asks a late P again",
+       "retry_period_ns", defaults.retry_period.count(), 1e3, kMonthNs},
+      {"poll-spacing", Kind::kCount,
+       "Instructions between two polls of an inner loop; default: the plug-in's", "poll_spacing",
+       derived, 1, 1'000'000},
+      {"stack-size", Kind::kSize, "Largest stack of a goroutine", "stack_size_bytes",
+       static_cast<std::int64_t>(defaults.stack_size), 0x1p17, kMostBytes},
+      {"pin", Kind::kSwitch, "Bind running Ms to CPUs", "pin", false},
+      {"verify-heap", Kind::kSwitch, "Check each marking by marking again; poison freed memory",
+       "verify_heap", false},
+      {"torture", Kind::kSwitch, "Delay every protocol step, and preempt at every chance",
+       "torture", false},
+      {"cxxflags", Kind::kFlags, "More compiler flags, as one argument", "cxxflags", std::string()},
+      {"ldflags", Kind::kFlags, "More linker flags, as one argument", "ldflags", std::string()},
+  };
+}
+
+}  // namespace
+
+const std::vector<Option>& options() {
+  static const std::vector<Option> all = make_options();
+  return all;
+}
+
+const Option& option_named(std::string_view name) {
+  return *std::find_if(options().begin(), options().end(),
+                       [&](const Option& option) { return option.name == name; });
+}
+
+Value Option::parse(const Word& word) const {
+  Value value;
+  switch (kind) {
+    case Kind::kName:
+    case Kind::kFlags: return word.text;
+    case Kind::kSwitch: return parse_bool(word);
+    case Kind::kCount: value = parse_integer(word); break;
+    case Kind::kReal: value = parse_real(word); break;
+    case Kind::kDuration: value = parse_duration(word); break;
+    case Kind::kSize: value = parse_size(word); break;
+  }
+  check_range(word, setting, value, min, max);
+  return value;
+}
+
+void check_range(const Word& word, std::string_view key, const Value& value,
+                 const std::optional<Value>& min, const std::optional<Value>& max) {
+  if (min && as_number(value) < as_number(*min)) {
+    word.reject("is too small; the least is " + format_setting(key, *min));
+  }
+  if (max && as_number(value) > as_number(*max)) {
+    word.reject("is too large; the limit is " + format_setting(key, *max));
+  }
+}
+
+void add_list(Words& words, const Word& list) {
+  for (const std::string& item : split(list.text, ',')) {
+    words.push_back({std::string(trim(item)), list.where});
+  }
+}
+
+void add_option(Experiment& experiment, const Option& option, const Word& word) {
+  Words& words = experiment.options[option.name];
+  option.kind == Kind::kFlags ? words.push_back(word) : add_list(words, word);
+}
+
+void add_assignment(Experiment& experiment, const Word& assignment) {
+  const std::size_t equals = assignment.text.find('=');
+  if (equals == std::string::npos) assignment.reject("is not of the form KEY=VALUE[,VALUE...]");
+  const std::string key(trim(assignment.text.substr(0, equals)));
+  add_list(experiment.params[key],
+           {assignment.text.substr(equals + 1), assignment.where + " " + printable(key)});
+}
+
+}  // namespace stw::lab

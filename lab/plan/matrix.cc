@@ -1,0 +1,122 @@
+#include "lab/plan/matrix.h"
+
+#include <set>
+
+#include "lab/plan/plan.h"
+
+namespace stw::lab {
+namespace {
+
+using Parser = std::function<Value(const Word&)>;
+
+// In the order given, without repeats.
+std::vector<Value> parse_all(const WordsByKey& given, std::string_view key, const Parser& parse) {
+  std::vector<Value> values;
+  std::set<Value> seen;
+  if (const auto words = given.find(key); words != given.end()) {
+    for (const Word& word : words->second) {
+      const auto [value, is_new] = seen.insert(parse(word));
+      if (is_new) values.push_back(*value);
+    }
+  }
+  return values;
+}
+
+std::vector<Value> option_values(const Experiment& experiment, const Option& option) {
+  return parse_all(experiment.options, option.name,
+                   [&](const Word& word) { return option.parse(word); });
+}
+
+std::vector<Value> chosen_names(const Experiment& experiment, std::string_view key,
+                                std::string_view kind, const Strings& choices,
+                                const Strings& fallback) {
+  std::vector<Value> names = parse_all(experiment.options, key, [&](const Word& word) {
+    if (!contains(choices, word.text)) reject_unknown(word.where, kind, word.text, choices);
+    return word.text;
+  });
+  if (names.empty()) names.assign(fallback.begin(), fallback.end());
+  return names;
+}
+
+// Replaces each of `combinations` by one copy for each value. No values leaves them alone.
+template <class T, class Assign>
+void multiply(const Experiment& experiment, std::vector<T>& combinations,
+              const std::vector<Value>& values, Assign assign) {
+  if (values.empty()) return;
+  check_cell_count(experiment, combinations.size() * values.size());
+  std::vector<T> product;
+  for (const T& combination : combinations) {
+    for (const Value& value : values) assign(product.emplace_back(combination), value);
+  }
+  combinations = std::move(product);
+}
+
+Value parse_param(const ParamInfo& param, const Word& word) {
+  Value value;
+  switch (param.type) {
+    case ParamType::kBool: return parse_bool(word);
+    case ParamType::kText: return word.text;
+    case ParamType::kInteger: value = parse_integer(word); break;
+    case ParamType::kReal: value = parse_real(word); break;
+  }
+  check_range(word, "", value, param.min, param.max);
+  return value;
+}
+
+}  // namespace
+
+std::vector<RunRecord> runtime_matrix(const Experiment& experiment) {
+  std::vector<RunRecord> runs(1);
+  for (const Option& option : options()) {
+    if (option.setting.empty()) continue;
+    std::vector<Value> values = option_values(experiment, option);
+    if (values.empty() && option.name != "stops") values = {option.fallback};
+    multiply(experiment, runs, values,
+             [&](RunRecord& run, const Value& value) { run.settings[option.setting] = value; });
+  }
+
+  std::vector<Value> procs = option_values(experiment, option_named("procs"));
+  if (procs.empty()) procs = {std::int64_t{default_procs()}};
+  multiply(experiment, runs, procs, [](RunRecord& run, const Value& value) {
+    run.procs = static_cast<int>(std::get<std::int64_t>(value));
+  });
+  multiply(experiment, runs,
+           chosen_names(experiment, "gc", "collector", names_in(collectors()), {Config{}.gc}),
+           [](RunRecord& run, const Value& name) { run.gc = std::get<std::string>(name); });
+  const Strings all_policies = names_in(policies());
+  multiply(experiment, runs,
+           chosen_names(experiment, "preempt", "policy", all_policies, all_policies),
+           [](RunRecord& run, const Value& name) { run.preempt = std::get<std::string>(name); });
+  return runs;
+}
+
+std::vector<Values> param_matrix(const Experiment& experiment, const WorkloadInfo& workload) {
+  std::vector<Values> combinations(1);
+  for (const ParamInfo& param : workload.params) {
+    std::vector<Value> values = parse_all(
+        experiment.params, param.name, [&](const Word& word) { return parse_param(param, word); });
+    if (values.empty() && param.fallback) values = {*param.fallback};
+    multiply(experiment, combinations, values,
+             [&](Values& params, const Value& value) { params[param.name] = value; });
+  }
+  return combinations;
+}
+
+std::int64_t single_count(const Experiment& experiment, std::string_view name,
+                          std::int64_t fallback) {
+  const std::vector<Value> values = option_values(experiment, option_named(name));
+  if (values.size() > 1) experiment.options.find(name)->second.back().reject("is one too many");
+  return values.empty() ? fallback : std::get<std::int64_t>(values.front());
+}
+
+void reject(const Experiment& experiment, std::string_view problem) {
+  throw BadInput(
+      fmt::format("{}{}{}", experiment.origin, experiment.origin.empty() ? "" : ": ", problem));
+}
+
+void check_cell_count(const Experiment& experiment, std::size_t cells) {
+  if (cells <= kMaxCells) return;
+  reject(experiment, fmt::format("this makes more than the limit of {} cells", kMaxCells));
+}
+
+}  // namespace stw::lab

@@ -1,0 +1,81 @@
+#include "lab/plan/modules.h"
+
+#include <algorithm>
+
+#include "lab/plan/compile.h"
+#include "lab/support/process.h"
+
+namespace stw::lab {
+namespace {
+
+fs::path prebuilt(const std::string& instrumentation) {
+  return support_directory() / "workloads" / instrumentation;
+}
+
+}  // namespace
+
+Strings built_in_names() {
+  Strings names;
+  std::error_code none_built;
+  for (const auto& entry : fs::directory_iterator(prebuilt("entry"), none_built)) {
+    if (entry.path().extension() == ".so") names.push_back(entry.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Source find_source(const Word& workload, const fs::path& directory) {
+  Strings choices = built_in_names();
+  if (contains(choices, workload.text)) {
+    return {workload.text, support_directory() / "src", "workloads/" + workload.text + ".cc"};
+  }
+  const fs::path file = fs::path(workload.text).lexically_normal();
+  if (!contains({".cc", ".cpp", ".cxx", ".c++", ".C"}, file.extension().string())) {
+    choices.emplace_back("or the path of a .cc file");
+    reject_unknown(workload.where, "workload", workload.text, choices);
+  }
+  std::error_code error;
+  if (!fs::is_regular_file(directory / workload.text, error)) {
+    workload.reject("cannot be read: " + (error ? error.message() : "not a file"));
+  }
+  // Past a symbolic link, ".." does not undo the folder before it.
+  const bool same = fs::equivalent(directory / file, directory / workload.text, error);
+  return {"", fs::canonical(directory), same ? file : fs::path(workload.text)};
+}
+
+Module module_for(const Source& source, const Build& build) {
+  if (source.built_in.empty()) return compile(source, build);
+
+  Module module{prebuilt(build.instrumentation) / (source.built_in + ".so"), "", ""};
+  const bool as_shipped = build == Build{build.instrumentation, 0, "", ""};
+  if (!as_shipped || !fs::exists(module.path)) module = compile(source, build);
+  module.source_hash = hash_text(read_file(source.directory / source.file).value_or(""));
+  return module;
+}
+
+std::vector<WorkloadInfo> declarations_of(const Source& source, const Module& module) {
+  const File reply = scratch_file();
+  const Exit exit = run_process({.arguments = {support_directory() / "runner", module.path},
+                                 .reply = reply.get(),
+                                 .time_limit = std::chrono::seconds(30)});
+  const std::string name = source.file.string();
+  if (!exit.succeeded()) {
+    throw std::runtime_error(fmt::format("{} does not load: the process {}\n{}", name,
+                                         exit.describe(), trim(exit.output)));
+  }
+  std::rewind(reply.get());
+  std::vector<WorkloadInfo> workloads = read_declarations(reply.get(), name);
+  if (workloads.empty()) {
+    throw BadInput(name + " declares no workload; add STW_WORKLOAD(function, \"description\");");
+  }
+  for (const WorkloadInfo& workload : workloads) {
+    Strings seen;
+    for (const ParamInfo& param : workload.params) {
+      if (contains(seen, param.name)) Word{param.name, name}.reject("is declared twice");
+      seen.push_back(param.name);
+    }
+  }
+  return workloads;
+}
+
+}  // namespace stw::lab

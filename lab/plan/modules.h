@@ -1,0 +1,37 @@
+// From a workload's name or source file to a module that the runner can load.
+#pragma once
+
+#include "lab/support/files.h"
+#include "lab/support/units.h"
+
+namespace stw::lab {
+
+struct Source {
+  std::string built_in;  // its name; empty for the user's own file
+  fs::path directory;    // where the compiler runs
+  fs::path file;         // as records name it
+};
+
+struct Build {
+  std::string instrumentation = "entry";
+  std::int64_t poll_spacing = 0;  // 0: the plug-in's default
+  std::string cxxflags;
+  std::string ldflags;
+
+  bool operator==(const Build&) const = default;
+};
+
+struct Module {
+  fs::path path;
+  std::string source_hash;
+  std::string warnings;  // the compiler's, if it had to run
+};
+
+Strings built_in_names();
+// Throws BadInput if `workload` is neither a built-in nor a source file.
+Source find_source(const Word& workload, const fs::path& directory);
+// Compiles it, unless the build or the cache has it already. Safe to call from several threads.
+Module module_for(const Source& source, const Build& build);
+std::vector<WorkloadInfo> declarations_of(const Source& source, const Module& module);
+
+}  // namespace stw::lab

@@ -1,0 +1,206 @@
+#include "lab/plan/plan.h"
+
+#include <algorithm>
+#include <random>
+
+#include "lab/plan/matrix.h"
+#include "lab/support/process.h"
+#include "workloads/runner/request.h"
+
+namespace stw::lab {
+namespace {
+
+Build build_for(const RunRecord& run) {
+  static const std::vector<PolicyInfo> all = policies();
+  Build build;
+  for (const PolicyInfo& policy : all) {
+    if (policy.name == run.preempt) build.instrumentation = policy.instrumentation;
+  }
+  if (build.instrumentation != "entry") {
+    build.poll_spacing = value_of<std::int64_t>(run.settings, "poll_spacing");
+  }
+  build.cxxflags = value_of<std::string>(run.settings, "cxxflags");
+  build.ldflags = value_of<std::string>(run.settings, "ldflags");
+  return build;
+}
+
+// A source, compiled in each way that the experiment needs.
+struct Compiled {
+  Source source;
+  std::vector<Module> modules = {};
+  std::vector<WorkloadInfo> workloads = {};
+};
+
+class Planner {
+ public:
+  Planner(const Experiment& experiment, bool trace)
+      : experiment_(experiment), runtimes_(runtime_matrix(experiment)) {
+    plan_.runs = single_count(experiment, "runs", experiment.default_runs);
+    plan_.seed = single_count(experiment, "seed", 1);
+    check_size(runtimes_.size() * experiment.workloads.size());
+    for (RunRecord& runtime : runtimes_) {
+      runtime.settings["trace"] = trace;
+      validate_request(runtime);
+      const Build build = build_for(runtime);
+      if (build_index(build) == builds_.size()) builds_.push_back(build);
+    }
+  }
+
+  Plan plan() {
+    find_sources();
+    compile_sources();
+    check_param_names();
+    for (const Compiled& compiled : sources_) {
+      for (const WorkloadInfo& workload : compiled.workloads) add_cells(compiled, workload);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  std::size_t build_index(const Build& build) const {
+    return std::find(builds_.begin(), builds_.end(), build) - builds_.begin();
+  }
+
+  void check_size(std::size_t cells) const {
+    check_cell_count(experiment_, cells);
+    if (cells * plan_.runs <= kMaxRuns) return;
+    reject(experiment_, fmt::format("this makes more than the limit of {} runs", kMaxRuns));
+  }
+
+  void validate_request(const RunRecord& request) const {
+    if (request.procs == 1 && value_of<std::int64_t>(request.settings, "stops") > 0) {
+      const Words& procs = experiment_.options.at("procs");
+      throw BadInput(procs.front().where +
+                     ": forced stops need at least 2 Ps, one of them for the requester; on 1 P, "
+                     "set stops to 0 and measure those that the heap asks for");
+    }
+    try {
+      validate(config_for(request));
+    } catch (const std::invalid_argument& error) {
+      reject(experiment_, error.what());
+    }
+  }
+
+  void find_sources() {
+    Strings seen;
+    for (const Word& workload : experiment_.workloads) {
+      const Source source = find_source(workload, experiment_.directory);
+      const std::string path = fs::weakly_canonical(source.directory / source.file);
+      if (!contains(seen, path)) sources_.push_back({source, std::vector<Module>(builds_.size())});
+      seen.push_back(path);
+    }
+  }
+
+  void compile_sources() {
+    parallel_for(sources_.size() * builds_.size(), [&](std::size_t index) {
+      Compiled& compiled = sources_[index / builds_.size()];
+      const std::size_t build = index % builds_.size();
+      compiled.modules[build] = module_for(compiled.source, builds_[build]);
+    });
+    for (Compiled& compiled : sources_) {
+      Strings warnings;
+      for (const Module& module : compiled.modules) add_once(warnings, module.warnings);
+      put(stderr, join(warnings, ""));
+      compiled.workloads = declarations_of(compiled.source, compiled.modules.front());
+      for (const WorkloadInfo& workload : compiled.workloads) {
+        ++name_uses_[short_name(compiled, workload)];
+      }
+    }
+  }
+
+  void check_param_names() const {
+    Strings declared;
+    for (const Compiled& compiled : sources_) {
+      for (const WorkloadInfo& workload : compiled.workloads) {
+        for (const ParamInfo& param : workload.params) add_once(declared, param.name);
+      }
+    }
+    for (const auto& [name, words] : experiment_.params) {
+      if (!contains(declared, name)) reject_unknown(words[0].where, "parameter", name, declared);
+    }
+  }
+
+  static std::string short_name(const Compiled& compiled, const WorkloadInfo& workload) {
+    return compiled.source.built_in.empty() ? workload.name : compiled.source.built_in;
+  }
+
+  void add_cells(const Compiled& compiled, const WorkloadInfo& workload) {
+    std::string name = short_name(compiled, workload);
+    if (name_uses_[name] > 1 && compiled.source.built_in.empty()) {
+      name = compiled.source.file.string() + ":" + name;
+    }
+    const std::vector<Values> all_params = param_matrix(experiment_, workload);
+    check_size(plan_.cells.size() + all_params.size() * runtimes_.size());
+    for (const Values& params : all_params) {
+      for (RunRecord request : runtimes_) {
+        const Module& module = compiled.modules[build_index(build_for(request))];
+        request.workload = name;
+        request.source_hash = module.source_hash;
+        request.params = params;
+        complete(request, workload);
+        validate_request(request);
+        plan_.cells.push_back({std::move(request), compiled.source, module.path, workload.name});
+      }
+    }
+  }
+
+  static void complete(RunRecord& request, const WorkloadInfo& workload) {
+    request.settings.try_emplace("stops", workload.stops);
+    const int requesters = value_of<std::int64_t>(request.settings, "stops") > 0 ? 1 : 0;
+    for (const ParamInfo& param : workload.params) {
+      const std::int64_t free_ps = request.procs - requesters;
+      if (request.params.try_emplace(param.name, free_ps).second) {
+        request.derived_params.push_back(param.name);
+      }
+    }
+    for (const char* key : {"gap_ns", "heap_limit_bytes", "poll_spacing"}) {
+      if (value_of<std::int64_t>(request.settings, key) == 0) {
+        request.derived_settings.emplace_back(key);
+      }
+    }
+  }
+
+  const Experiment& experiment_;
+  std::vector<RunRecord> runtimes_;
+  std::vector<Build> builds_;
+  std::vector<Compiled> sources_;
+  std::map<std::string, int> name_uses_;
+  Plan plan_;
+};
+
+// Stored in result files, so what goes into it must not change between releases. Settings at their
+// defaults stay out, so that a new setting leaves old ids alone.
+std::string cell_text(const RunRecord& run) {
+  Strings parts{run.workload, run.source_hash, run.preempt, run.gc, std::to_string(run.procs)};
+  for (const auto& [key, value] : run.params) parts.push_back(key + "=" + format_value(value));
+  for (const Option& option : options()) {
+    const auto setting = run.settings.find(option.setting);
+    if (setting == run.settings.end() || setting->second == option.fallback) continue;
+    parts.push_back(option.setting + ":" + format_value(setting->second));
+  }
+  return join(parts, std::string_view("\0", 1));
+}
+
+}  // namespace
+
+std::vector<Job> Plan::jobs() const {
+  std::vector<Job> all;
+  std::mt19937_64 random(seed);
+  for (std::int64_t round = 0; round < runs; ++round) {
+    const std::size_t first = all.size();
+    for (const PlannedCell& cell : cells) {
+      const std::uint64_t run_seed = seed + round;
+      all.push_back(
+          {&cell, run_seed, hash_text(fmt::format("{} {}", run_seed, cell_text(cell.request)))});
+      // Not std::shuffle, which may differ between libraries: shards must agree on the order.
+      std::swap(all.back(), all[first + random() % (all.size() - first)]);
+    }
+  }
+  return all;
+}
+
+Plan make_plan(const Experiment& experiment, bool trace) {
+  return Planner(experiment, trace).plan();
+}
+
+}  // namespace stw::lab

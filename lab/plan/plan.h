@@ -1,0 +1,37 @@
+// An experiment, checked and compiled: its cells, and the order of their runs.
+#pragma once
+
+#include "lab/plan/experiment.h"
+#include "lab/plan/modules.h"
+
+namespace stw::lab {
+
+inline constexpr std::size_t kMaxCells = 10'000;
+inline constexpr std::size_t kMaxRuns = 100'000;
+
+struct PlannedCell {
+  RunRecord request;  // all that is known before it runs
+  Source source;
+  fs::path module;
+  std::string declared_name;
+};
+
+struct Job {
+  const PlannedCell* cell;
+  std::uint64_t seed;
+  std::string id;
+};
+
+struct Plan {
+  std::vector<PlannedCell> cells;
+  std::int64_t runs = 1;
+  std::uint64_t seed = 1;
+
+  // In rounds, each a fresh shuffle of every cell, so that drift in the machine hits all alike.
+  std::vector<Job> jobs() const;
+};
+
+// Throws BadInput for any mistake in it.
+Plan make_plan(const Experiment& experiment, bool trace = false);
+
+}  // namespace stw::lab
