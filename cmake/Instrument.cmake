@@ -3,6 +3,7 @@
 # in lib/stwlab/flags with which the stwlab command compiles a user's workload.
 
 set(STWLAB_INSTRUMENTATIONS entry loop page)
+set(STWLAB_DEFAULT_POLL_SPACING 250)
 
 # libstwlab.so defines a __wrap_ function for each of these.
 set(wrapped
@@ -63,8 +64,12 @@ add_custom_command(OUTPUT "${plugin_stamp}" DEPENDS stwlab_plugin COMMENT "" VER
 add_custom_target(stwlab_toolchain ALL DEPENDS ${toolchain_files} "${plugin_stamp}")
 
 stwlab_write_flags(compiler "${CMAKE_CXX_COMPILER}")
+stwlab_write_flags(spacing ${STWLAB_DEFAULT_POLL_SPACING})
 stwlab_write_flags(link -shared ${link_flags} -Wl,-z,defs "@PREFIX@/lib/libstwlab.so" ${STWLAB_SANITIZER_FLAGS})
-stwlab_locate_flags(located_link_flags ${link_flags})
+
+add_library(stwlab_link_rules INTERFACE)
+stwlab_locate_flags(link_flags ${link_flags})
+target_link_options(stwlab_link_rules INTERFACE ${link_flags})
 
 foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
   set(flags ${common_compile_flags} -fplugin-arg-stwcheck-instrumentation=${name})
@@ -85,8 +90,7 @@ foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
 
   add_library(stwlab_${name} INTERFACE)
   add_library(stwlab::${name} ALIAS stwlab_${name})
-  target_link_libraries(stwlab_${name} INTERFACE stwlab_${name}_checks stwlab_core)
-  target_link_options(stwlab_${name} INTERFACE ${located_link_flags})
+  target_link_libraries(stwlab_${name} INTERFACE stwlab_${name}_checks stwlab_link_rules stwlab_core)
 endforeach()
 add_library(stwlab::stwlab ALIAS stwlab_entry)
 

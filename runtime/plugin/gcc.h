@@ -1,11 +1,12 @@
 // GCC's own headers, which must come in this order and after the standard library's.
 #pragma once
 
-#define INCLUDE_ALGORITHM
-#define INCLUDE_STRING
-#define INCLUDE_VECTOR
+#include <algorithm>
+#include <charconv>
 #include <optional>
-#include <string_view>
+#include <set>
+#include <string>
+#include <vector>
 
 // clang-format off
 #include <gcc-plugin.h>
@@ -16,20 +17,26 @@
 #include <diagnostic.h>
 #include <stringpool.h>
 #include <attribs.h>
+#include <builtins.h>
+#include <varasm.h>
+#include <cgraph.h>
 #include <gimple.h>
 #include <gimple-iterator.h>
-#include <gimple-walk.h>
 #include <gimple-fold.h>
+#include <gimplify.h>
+#include <gimplify-me.h>
 #include <ssa.h>
 #include <cfganal.h>
 #include <cfghooks.h>
 #include <cfgloop.h>
 #include <cfgloopmanip.h>
 #include <tree-cfg.h>
+#include <tree-eh.h>
 #include <tree-inline.h>
 #include <tree-into-ssa.h>
 #include <tree-scalar-evolution.h>
 #include <tree-ssa-loop.h>
+#include <tree-ssa-loop-ivopts.h>
 #include <tree-ssa-loop-manip.h>
 #include <tree-ssa-loop-niter.h>
 // clang-format on

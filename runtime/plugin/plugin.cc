@@ -1,71 +1,77 @@
 // The GCC plug-in that makes ordinary C++ preemptible. See docs/instrumentation.md.
 
-#include "runtime/plugin/emit.h"
+#include "runtime/plugin/heap_types.h"
+#include "runtime/plugin/options.h"
+#include "runtime/plugin/polls.h"
+#include "runtime/plugin/unchecked.h"
 
 #include <plugin-version.h>
 
-// GCC refuses to load a plug-in without this symbol.
+// GCC loads no plug-in without this symbol.
 int plugin_is_GPL_compatible;
 
 namespace stw::plugin {
 namespace {
 
-std::optional<Check> loop_poll;
+Options options;
 
-const attribute_spec kUnchecked = {"stw_unchecked", 0,     0,       true,   false,
-                                   false,           false, nullptr, nullptr};
-const pass_data kPass = {GIMPLE_PASS, "stwcheck", OPTGROUP_NONE, TV_NONE, PROP_cfg | PROP_ssa, 0, 0,
-                         0,           0};
-
+// Runs after inlining and vectorisation, so checked code is optimised as unchecked code is.
 class InsertChecks : public gimple_opt_pass {
  public:
-  InsertChecks() : gimple_opt_pass(kPass, g) {}
-
-  bool gate(function* fn) override {
-    return !lookup_attribute(kUnchecked.name, DECL_ATTRIBUTES(fn->decl));
+  InsertChecks()
+      : gimple_opt_pass(
+            {GIMPLE_PASS, "stwcheck", OPTGROUP_NONE, TV_NONE, PROP_cfg | PROP_ssa, 0, 0, 0, 0}, g) {
   }
 
-  unsigned execute(function* fn) override {
+  bool gate(function* current) override { return gets_checks(current->decl); }
+
+  unsigned execute(function* current) override {
+    if (options.poll) insert_polls(*options.poll, options.spacing);
     free_dominance_info(CDI_DOMINATORS);
-    const location_t start = DECL_SOURCE_LOCATION(fn->decl);
-    if (loop_poll) {
-      mark_dfs_back_edges();
-      std::vector<std::pair<basic_block, location_t>> headers;
-      basic_block block;
-      FOR_EACH_BB_FN(block, fn) {
-        for (edge in : block->preds) {
-          if (!(in->flags & EDGE_DFS_BACK)) continue;
-          gimple* last = gsi_stmt(gsi_last_nondebug_bb(in->src));
-          headers.emplace_back(block,
-                               last && gimple_has_location(last) ? gimple_location(last) : start);
-          break;
-        }
-      }
-      for (auto [header, where] : headers) emit_check(*loop_poll, header, where);
-    }
-    emit_check(Check::kGuard, split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(fn))), start);
+    emit_check(Check::kGuard, split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(current))),
+               DECL_SOURCE_LOCATION(current->decl));
     loops_state_set(LOOPS_NEED_FIXUP);
     return 0;
   }
 };
 
+void warn_of_thread_locals() {
+  varpool_node* variable;
+  FOR_EACH_VARIABLE(variable) {
+    tree declaration = variable->decl;
+    if (!DECL_THREAD_LOCAL_P(declaration) || DECL_ARTIFICIAL(declaration)) continue;
+    warning_at(DECL_SOURCE_LOCATION(declaration), 0,
+               "stwlab: %qD belongs to a thread, and a goroutine can move to another thread at any "
+               "check; keep it in a local variable instead",
+               declaration);
+  }
+}
+
+void on_attributes(void*, void*) { register_unchecked_attribute(); }
+
+void on_file_parsed(void*, void*) {
+  keep_unchecked_functions_apart();
+  if (!options.allow_thread_local) warn_of_thread_locals();
+  check_heap_types();
+}
+
 }  // namespace
 }  // namespace stw::plugin
 
-int plugin_init(plugin_name_args* plugin, plugin_gcc_version* version) {
+int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   using namespace stw::plugin;
-  if (!plugin_default_version_check(version, &gcc_version)) return 1;
-  if (flag_lto) error("stwlab: %<-flto%> would drop the checks");
-  for (int i = 0; i < plugin->argc; ++i) {
-    if (std::string_view(plugin->argv[i].key) != "instrumentation") continue;
-    const std::string_view value = plugin->argv[i].value;
-    if (value == "loop") loop_poll = Check::kGuard;
-    if (value == "page") loop_poll = Check::kPage;
+  if (!plugin_default_version_check(version, &gcc_version)) {
+    error("stwlab: the plug-in was built for GCC %s (%s); rebuild stwlab with this compiler",
+          gcc_version.basever, gcc_version.datestamp);
+    return 1;
   }
-  register_callback(
-      plugin->base_name, PLUGIN_ATTRIBUTES, [](void*, void*) { register_attribute(&kUnchecked); },
-      nullptr);
+  if (flag_lto) error("stwlab: %<-flto%> would drop every check; compile with %<-fno-lto%>");
+  options = parse_options(*arguments);
+
+  const char* name = arguments->base_name;
+  register_callback(name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
+  register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
   register_pass_info pass = {new InsertChecks, "optimized", 1, PASS_POS_INSERT_BEFORE};
-  register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
+  register_callback(name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
   return 0;
 }

@@ -1,0 +1,38 @@
+# The plug-in is tested against a stand-in for the runtime, so sanitizers have nothing to add here.
+if(STWLAB_SANITIZE)
+  return()
+endif()
+
+add_executable(plugin_tests
+  compiler.cc diagnostics_test.cc fake_morestack.S fake_runtime.cc heap_types_test.cc
+  linking_test.cc polls_test.cc)
+set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
+target_link_libraries(plugin_tests PRIVATE stwlab_strict GTest::gtest_main)
+target_compile_definitions(plugin_tests PRIVATE
+  "PREFIX=\"${PROJECT_BINARY_DIR}\""
+  "SUBJECT_DIRECTORY=\"${CMAKE_CURRENT_BINARY_DIR}\""
+  "SUBJECT_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/subjects.cc\""
+  DEFAULT_SPACING=${STWLAB_DEFAULT_POLL_SPACING})
+add_dependencies(plugin_tests stwlab_core stwlab_toolchain)
+gtest_discover_tests(plugin_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES TIMEOUT 120)
+
+function(add_subjects checks variant)
+  set(module subjects_${checks}_${variant})
+  add_library(${module} MODULE subjects.cc)
+  set_target_properties(${module} PROPERTIES PREFIX "")
+  target_link_libraries(${module} PRIVATE
+    stwlab_strict stwlab_link_rules $<TARGET_NAME_IF_EXISTS:stwlab_${checks}_checks>)
+  # GCC verifies the control flow and SSA form that the plug-in leaves.
+  target_compile_options(${module} PRIVATE -fchecking ${ARGN})
+  add_dependencies(plugin_tests ${module})
+endfunction()
+
+add_subjects(none O0 -O0)
+foreach(checks IN LISTS STWLAB_INSTRUMENTATIONS)
+  foreach(level O0 O2 O3)
+    add_subjects(${checks} ${level} -${level})
+  endforeach()
+endforeach()
+add_subjects(loop dense -O2 -fplugin-arg-stwcheck-spacing=1)
+add_subjects(loop sparse -O2 -fplugin-arg-stwcheck-spacing=5000)

@@ -1,0 +1,154 @@
+// What the checks cost when no stop comes: each kernel's time, over its time with no checks.
+//
+//   polls [--benchmark_...] [FILE.csv]
+//
+// One iteration runs every build of a kernel in turn, so all of them see the same machine.
+
+#include <benchmark/benchmark.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <fmt/os.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <iostream>
+
+#include "bench/polls/kernels.h"
+
+// Stand-ins for the runtime. The guard stays zero, so no check is taken.
+extern "C" void stw_register_code(const char*, void (*)(), void*) {}
+extern "C" void stw_morestack() { std::abort(); }
+
+namespace stw::bench {
+namespace {
+
+constexpr std::array kChecks = {"none", "entry", "loop", "page"};
+constexpr std::array kOffsets = {KERNEL_OFFSETS};
+
+struct Build {
+  std::size_t checks;  // An index into kChecks.
+  Kernels kernels;
+};
+
+struct Row {
+  std::string kernel;
+  std::array<double, kChecks.size()> log_ratios{};
+};
+
+std::vector<Build> load_builds() {
+  std::vector<Build> builds;
+  for (const int offset : kOffsets) {
+    for (std::size_t checks = 0; checks < kChecks.size(); ++checks) {
+      const auto path =
+          fmt::format("{}/kernels_{}_{}.so", KERNEL_DIRECTORY, kChecks[checks], offset);
+      void* module = dlopen(path.c_str(), RTLD_NOW);
+      if (module == nullptr) throw std::runtime_error(dlerror());
+      builds.push_back({checks, *static_cast<const Kernels*>(dlsym(module, "kernels"))});
+    }
+  }
+  return builds;
+}
+
+double median(std::vector<double>& values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+Row measure(benchmark::State& state, const std::vector<Build>& builds, std::size_t index,
+            Inputs& inputs) {
+  const Kernel& reference = builds.front().kernels[index];
+  const std::uint64_t checksum = reference.run(inputs);
+  std::vector<std::vector<double>> times(builds.size());
+  for ([[maybe_unused]] auto iteration : state) {
+    for (std::size_t build = 0; build < builds.size(); ++build) {
+      const auto run = builds[build].kernels[index].run;
+      // This run also warms the caches and predictors for the timed one.
+      if (run(inputs) != checksum) throw std::runtime_error("the checks changed a kernel's result");
+      const auto start = std::chrono::steady_clock::now();
+      run(inputs);
+      times[build].push_back(
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+  }
+
+  Row row{reference.name};
+  for (std::size_t build = 0; build < builds.size(); ++build) {
+    row.log_ratios[builds[build].checks] += std::log(median(times[build])) / kOffsets.size();
+  }
+  const double unchecked = row.log_ratios[0];
+  for (std::size_t checks = 0; checks < kChecks.size(); ++checks) {
+    row.log_ratios[checks] -= unchecked;
+    if (checks > 0) state.counters[kChecks[checks]] = std::exp(row.log_ratios[checks]);
+  }
+  return row;
+}
+
+void print_table(std::vector<Row> rows) {
+  Row mean{"**geometric mean**"};
+  for (const Row& row : rows) {
+    for (std::size_t checks = 0; checks < kChecks.size(); ++checks) {
+      mean.log_ratios[checks] += row.log_ratios[checks] / static_cast<double>(rows.size());
+    }
+  }
+  rows.push_back(mean);
+
+  fmt::print("| kernel | {} |\n|---|--:|--:|--:|\n",
+             fmt::join(kChecks.begin() + 1, kChecks.end(), " | "));
+  for (const Row& row : rows) {
+    fmt::print("| {} |", row.kernel);
+    for (std::size_t checks = 1; checks < kChecks.size(); ++checks) {
+      fmt::print(" {:+.1f}% |", 100 * std::expm1(row.log_ratios[checks]));
+    }
+    fmt::print("\n");
+  }
+}
+
+void write_csv(const char* path, const std::vector<Row>& rows) {
+  auto file = fmt::output_file(path);
+  file.print("kernel,instrumentation,ratio\n");
+  for (const Row& row : rows) {
+    for (std::size_t checks = 1; checks < kChecks.size(); ++checks) {
+      file.print("{},{},{:.4f}\n", row.kernel, kChecks[checks], std::exp(row.log_ratios[checks]));
+    }
+  }
+  file.close();
+}
+
+std::vector<Row> run_benchmarks() {
+  const std::vector<Build> builds = load_builds();
+  Inputs inputs;
+  // Google Benchmark calls a function with ever more iterations, and the last call counts.
+  std::vector<Row> rows(builds.front().kernels.size());
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    benchmark::RegisterBenchmark(builds.front().kernels[index].name, [&, index](auto& state) {
+      rows[index] = measure(state, builds, index, inputs);
+    })->Unit(benchmark::kMillisecond);
+  }
+
+  benchmark::ConsoleReporter progress(benchmark::ConsoleReporter::OO_Tabular);
+  progress.SetOutputStream(&std::cerr);
+  benchmark::RunSpecifiedBenchmarks(&progress);
+  std::erase_if(rows, [](const Row& row) { return row.kernel.empty(); });
+  return rows;
+}
+
+}  // namespace
+}  // namespace stw::bench
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+    fmt::print(stderr, "usage: polls [--benchmark_...] [FILE.csv]\n");
+    return 2;
+  }
+  const auto rows = stw::bench::run_benchmarks();
+  if (rows.empty()) return 2;
+  stw::bench::print_table(rows);
+  if (argc == 2) stw::bench::write_csv(argv[1], rows);
+} catch (const std::exception& error) {
+  fmt::print(stderr, "polls: {}\n", error.what());
+  return 1;
+}

@@ -1,0 +1,50 @@
+#include "runtime/plugin/options.h"
+
+namespace stw::plugin {
+namespace {
+
+constexpr unsigned kMostSpacing = 1'000'000;
+
+std::optional<Check> parse_instrumentation(const std::string& name) {
+  if (name == "loop") return Check::kGuard;
+  if (name == "page") return Check::kPage;
+  if (name != "entry") {
+    error("stwlab: unknown instrumentation %qs; the choices are entry, loop and page",
+          name.c_str());
+  }
+  return std::nullopt;
+}
+
+unsigned parse_spacing(const std::string& text) {
+  unsigned spacing = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, spacing).ptr != end || spacing < 1 ||
+      spacing > kMostSpacing) {
+    error("stwlab: the poll spacing must be a whole number from 1 to %u, not %qs", kMostSpacing,
+          text.c_str());
+  }
+  return spacing;
+}
+
+}  // namespace
+
+Options parse_options(const plugin_name_args& arguments) {
+  Options options;
+  for (int i = 0; i < arguments.argc; ++i) {
+    const std::string key = arguments.argv[i].key;
+    const std::string value = arguments.argv[i].value ? arguments.argv[i].value : "";
+    if (key == "instrumentation") {
+      options.poll = parse_instrumentation(value);
+    } else if (key == "spacing") {
+      options.spacing = parse_spacing(value);
+    } else if (key == "allow-thread-local") {
+      options.allow_thread_local = true;
+    } else {
+      error("stwlab: unknown plug-in argument %qs; the choices are %qs, %qs and %qs", key.c_str(),
+            "instrumentation", "spacing", "allow-thread-local");
+    }
+  }
+  return options;
+}
+
+}  // namespace stw::plugin

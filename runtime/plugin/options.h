@@ -1,0 +1,19 @@
+// The plug-in's arguments, given as -fplugin-arg-stwcheck-KEY[=VALUE].
+#pragma once
+
+#include "runtime/plugin/emit.h"
+
+namespace stw::plugin {
+
+struct Options {
+  // What polls a loop. Under the instrumentation `entry`, nothing does.
+  std::optional<Check> poll;
+  // About how many instructions a loop may run between two polls.
+  unsigned spacing = STWLAB_DEFAULT_POLL_SPACING;
+  bool allow_thread_local = false;
+};
+
+// Reports a bad argument as a compile error.
+Options parse_options(const plugin_name_args& arguments);
+
+}  // namespace stw::plugin

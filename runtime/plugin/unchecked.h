@@ -1,0 +1,16 @@
+// The attribute stw_unchecked, which leaves a function without checks, as Go's nosplit does.
+#pragma once
+
+#include "runtime/plugin/gcc.h"
+
+namespace stw::plugin {
+
+void register_unchecked_attribute();
+
+bool gets_checks(tree function);
+
+// Inlined, an unchecked function's loops would get the caller's polls. So it is not, unless it is
+// always_inline. Runs before anything is inlined.
+void keep_unchecked_functions_apart();
+
+}  // namespace stw::plugin

@@ -1,0 +1,47 @@
+// A stand-in for the runtime, which takes every check and counts them.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "tests/plugin/subjects.h"
+
+namespace stw::testing {
+
+struct Observation {
+  std::uint64_t result = 0;
+  std::uint64_t steps = 0;
+  std::uint64_t guard_checks = 0;
+  std::uint64_t page_polls = 0;
+  std::uint64_t most_steps_unchecked = 0;
+  std::uintptr_t last_check = 0;  // An address inside its instructions.
+
+  std::uint64_t checks() const { return guard_checks + page_polls; }
+};
+
+// One build of subjects.cc, such as "loop_O2".
+class Module {
+ public:
+  explicit Module(const std::string& variant);
+  Module(const Module&) = delete;
+  ~Module();
+
+  const Subject& subject(const std::string& name) const;
+
+  // Runs a subject with the guard marked and the polling page protected.
+  Observation observe(const std::string& name, std::int64_t n,
+                      const std::function<void()>& at_each_check = {}) const;
+  Observation observe(const std::function<std::uint64_t()>& code) const;
+
+  std::string path;
+  std::string instrumentation;
+  std::span<const Subject> subjects;
+  void (*probe)() = nullptr;
+  void* poll_page = nullptr;
+
+ private:
+  void* handle_;
+};
+
+}  // namespace stw::testing

@@ -1,0 +1,99 @@
+#include <gtest/gtest.h>
+
+#include "tests/plugin/compiler.h"
+
+namespace stw::testing {
+namespace {
+
+const std::string kPrelude = R"(
+  #include <stwlab/gc.h>
+  using namespace stw::gc;
+)";
+
+TEST(HeapTypes, RawPointersBetweenThemAreRefusedWhereverTheyHide) {
+  const Outcome outcome = build_module({kPrelude + R"(
+    #include <array>
+    #include <atomic>
+    struct Leaf { long value; };
+    using Alias = const Leaf;
+    struct Direct { Direct* direct; };
+    struct Reference { Alias& reference; };
+    struct Base { Leaf* inherited; };
+    struct Derived : Base { virtual void f() {} };
+    struct Array { Leaf* elements[2][2]; };
+    struct Nested { struct { union { long bits; Leaf* nested; }; } inner; };
+    struct Standard { std::array<Leaf*, 2> array; };
+    struct Atomic { std::atomic<Leaf*> atomic; };
+    struct Untyped { void* untyped; };
+    struct Numbers { double* numbers; };
+    struct Link { long key; };
+    struct Intrusive { Link link; Link* interior; };
+    void f() {
+      Leaf* leaf = make<Leaf>();
+      make<Direct>(); make<Reference>(*leaf); make<Derived>(); make<Array>(); make<Nested>();
+      make<Standard>(); make<Atomic>(); make<Untyped>(); make<Intrusive>();
+      make<Numbers>(make_array<double>(4));
+      auto closure = [leaf] { return leaf; };
+      make<decltype(closure)>(closure);
+    })"});
+  EXPECT_FALSE(outcome.succeeded);
+  for (const std::string type : {"Direct", "Reference", "Derived", "Array", "Nested", "Standard",
+                                 "Atomic", "Untyped", "Numbers", "Intrusive", "f()::<lambda()>"}) {
+    EXPECT_TRUE(outcome.mentions("error: stwlab: '" + type + "' is made on the heap")) << type;
+  }
+  EXPECT_TRUE(outcome.mentions("note: it is 'Base::inherited'")) << outcome.output;
+}
+
+TEST(HeapTypes, AnArrayOfRawPointersIsRefused) {
+  const Outcome outcome = build_module({kPrelude + R"(
+    struct Leaf {};
+    void f() { *make_array<Leaf*>(4) = make<Leaf>(); })"});
+  EXPECT_FALSE(outcome.succeeded);
+  EXPECT_TRUE(outcome.mentions("'Leaf*' is made on the heap")) << outcome.output;
+}
+
+TEST(HeapTypes, OtherPointersStayUsable) {
+  const std::string source = kPrelude + R"(
+    #include <stwlab/sync.h>
+    #include <cstdio>
+    #include <mutex>
+    struct Settings;
+    struct Node {
+      virtual void f() {}
+      Ptr<Node> next, children[2];
+      char tag[4];
+      const char* name;
+      std::FILE* log;
+      const Settings* settings;
+      void (*callback)(Node*);
+      long Node::*member;
+      static Node* first;
+      std::mutex standard_mutex;
+      stw::Mutex mutex;
+    };
+    inline void f() { make<Node>(); make_array<Ptr<Node>>(4); }
+    static auto* keep __attribute__((used)) = f;)";
+  const Outcome outcome = build_module({source, source});
+  EXPECT_TRUE(outcome.succeeded);
+  EXPECT_EQ(outcome.output, "");
+}
+
+TEST(HeapTypes, ATypeMadeInAnotherFileIsCaughtByTheLinker) {
+  const Outcome outcome = build_module(
+      {kPrelude + "struct Leaf; struct Holder { const Leaf* leaf; }; void f() { make<Holder>(); }",
+       kPrelude + "struct Leaf { long value; }; void g() { make<Leaf>(); }"});
+  EXPECT_FALSE(outcome.succeeded);
+  EXPECT_TRUE(outcome.mentions("raw pointer to the heap type Leaf; use stw::gc::Ptr"))
+      << outcome.output;
+}
+
+TEST(HeapTypes, PrivateTypesOfOneNameAreKeptApart) {
+  const std::string leaf = kPrelude + "namespace { struct Leaf { long value; }; }";
+  const Outcome outcome = build_module(
+      {leaf + "namespace { struct Holder { Leaf* leaf; }; } void f() { make<Holder>(); }",
+       leaf + "void g() { make<Leaf>(); }"});
+  EXPECT_TRUE(outcome.succeeded) << outcome.output;
+}
+
+}  // namespace
+}  // namespace stw::testing
