@@ -26,6 +26,12 @@ set(common_compile_flags
   -fasynchronous-unwind-tables
   -g)
 
+# GCC takes a plug-in's arguments only after the plug-in, so a target sets them as properties.
+set(spacing "$<TARGET_PROPERTY:STWLAB_POLL_SPACING>")
+set(property_flags
+  "$<$<NOT:$<STREQUAL:${spacing},>>:-fplugin-arg-stwcheck-spacing=${spacing}>"
+  "$<$<BOOL:$<TARGET_PROPERTY:STWLAB_ALLOW_THREAD_LOCAL>>:-fplugin-arg-stwcheck-allow-thread-local>")
+
 set(flags_dir "${STWLAB_SUPPORT_DIR}/flags")
 function(stwlab_write_flags name)
   list(JOIN ARGN "\n" lines)
@@ -84,7 +90,7 @@ foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
   # The checks without the runtime, for the plug-in's own tests and benchmarks.
   add_library(stwlab_${name}_checks INTERFACE)
   add_dependencies(stwlab_${name}_checks stwlab_toolchain)
-  stwlab_locate_flags(flags ${flags} "$<BUILD_INTERFACE:--include=${plugin_stamp}>")
+  stwlab_locate_flags(flags ${flags} ${property_flags} "$<BUILD_INTERFACE:--include=${plugin_stamp}>")
   target_compile_options(stwlab_${name}_checks INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
   target_compile_definitions(stwlab_${name}_checks INTERFACE ${definitions})
 

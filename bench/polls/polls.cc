@@ -1,19 +1,20 @@
 // What the checks cost when no stop comes: each kernel's time, over its time with no checks.
 //
-//   polls [--benchmark_...] [FILE.csv]
+//   polls [--benchmark_...] [--json FILE]
 //
 // One iteration runs every build of a kernel in turn, so all of them see the same machine.
 
 #include <benchmark/benchmark.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <fmt/os.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <fstream>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "bench/polls/kernels.h"
 
@@ -86,14 +87,18 @@ Row measure(benchmark::State& state, const std::vector<Build>& builds, std::size
   return row;
 }
 
-void print_table(std::vector<Row> rows) {
+Row mean_of(const std::vector<Row>& rows) {
   Row mean{"**geometric mean**"};
   for (const Row& row : rows) {
     for (std::size_t checks = 0; checks < kChecks.size(); ++checks) {
       mean.log_ratios[checks] += row.log_ratios[checks] / static_cast<double>(rows.size());
     }
   }
-  rows.push_back(mean);
+  return mean;
+}
+
+void print_table(std::vector<Row> rows) {
+  rows.push_back(mean_of(rows));
 
   fmt::print("| kernel | {} |\n|---|--:|--:|--:|\n",
              fmt::join(kChecks.begin() + 1, kChecks.end(), " | "));
@@ -106,15 +111,16 @@ void print_table(std::vector<Row> rows) {
   }
 }
 
-void write_csv(const char* path, const std::vector<Row>& rows) {
-  auto file = fmt::output_file(path);
-  file.print("kernel,instrumentation,ratio\n");
-  for (const Row& row : rows) {
-    for (std::size_t checks = 1; checks < kChecks.size(); ++checks) {
-      file.print("{},{},{:.4f}\n", row.kernel, kChecks[checks], std::exp(row.log_ratios[checks]));
-    }
+void write_json(const std::string& path, const std::vector<Row>& rows) {
+  nlohmann::ordered_json document = {{"format", 1}};
+  for (std::size_t checks = 1; checks < kChecks.size(); ++checks) {
+    auto& cost = document["poll_cost"][kChecks[checks]];
+    cost["geomean"] = std::exp(mean_of(rows).log_ratios[checks]);
+    for (const Row& row : rows) cost["kernels"][row.kernel] = std::exp(row.log_ratios[checks]);
   }
-  file.close();
+  if (!(std::ofstream(path) << document.dump(2) << std::endl)) {
+    throw std::runtime_error("cannot write " + path);
+  }
 }
 
 std::vector<Row> run_benchmarks() {
@@ -140,14 +146,14 @@ std::vector<Row> run_benchmarks() {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-    fmt::print(stderr, "usage: polls [--benchmark_...] [FILE.csv]\n");
+  if (argc != 1 && (argc != 3 || argv[1] != std::string("--json"))) {
+    fmt::print(stderr, "usage: polls [--benchmark_...] [--json FILE]\n");
     return 2;
   }
   const auto rows = stw::bench::run_benchmarks();
   if (rows.empty()) return 2;
   stw::bench::print_table(rows);
-  if (argc == 2) stw::bench::write_csv(argv[1], rows);
+  if (argc == 3) stw::bench::write_json(argv[2], rows);
 } catch (const std::exception& error) {
   fmt::print(stderr, "polls: {}\n", error.what());
   return 1;

@@ -13,13 +13,6 @@
 namespace stw::plugin {
 namespace {
 
-struct RawPointer {
-  tree made;   // The type that was given to make.
-  tree field;  // Null if `made` is itself a pointer.
-  tree target;
-  location_t made_at;
-};
-
 bool is_named(tree declaration, const char* name) {
   return DECL_NAME(declaration) && id_equal(DECL_NAME(declaration), name);
 }
@@ -32,9 +25,20 @@ bool is_in_our_namespace(tree declaration, const char* name) {
   return is_named(outer, "stw") && CP_DECL_CONTEXT(outer) == global_namespace;
 }
 
-bool is_allocator(tree function) {
-  return (is_named(function, "make") || is_named(function, "make_array")) &&
-         is_in_our_namespace(function, "gc") && TYPE_PTR_P(TREE_TYPE(TREE_TYPE(function)));
+// For detail::HeapType<T, kScanned>::allocate, which make and make_array call, the two arguments.
+tree heap_type_arguments(tree function) {
+  tree owner = DECL_CONTEXT(function);
+  const bool allocates = is_named(function, "allocate") && owner && CLASS_TYPE_P(owner) &&
+                         is_named(TYPE_MAIN_DECL(owner), "HeapType") &&
+                         is_in_our_namespace(TYPE_MAIN_DECL(owner), "detail");
+  return allocates ? CLASSTYPE_TI_ARGS(owner) : NULL_TREE;
+}
+
+// Where the program calls the function that calls `allocate`.
+location_t place_of_use(const cgraph_node* allocate) {
+  const cgraph_edge* call = allocate->callers ? allocate->callers->caller->callers : nullptr;
+  return call && call->call_stmt ? gimple_location(call->call_stmt)
+                                 : DECL_SOURCE_LOCATION(allocate->decl);
 }
 
 bool is_barriered_pointer(tree type) {
@@ -60,44 +64,54 @@ struct ByAge {
 };
 using Types = std::set<tree, ByAge>;
 
-class Survey {
- public:
-  void add_made(tree type, location_t where) {
-    made_ = essence(type);
-    made_at_ = where;
-    visit(made_, NULL_TREE);
-    heap_types.insert(made_);
+// A type that is given to make or make_array.
+struct Made {
+  tree type;
+  bool scanned;
+  location_t where;
+};
+
+struct RawPointer {
+  Made holder;
+  tree field;
+  tree target;
+};
+
+void name_field(tree field) {
+  if (field) inform(DECL_SOURCE_LOCATION(field), "it is %qD", field);
+}
+
+struct Survey {
+  // Adds what is in `type`, which is that of `field`, somewhere inside `made`.
+  void visit(const Made& made, tree type, tree field, bool in_union) {
+    if (INDIRECT_TYPE_P(type)) raw_pointers.push_back({made, field, essence(TREE_TYPE(type))});
+    if (!CLASS_TYPE_P(type) || is_plain_library_class(type)) return;
+    heap_types.insert(type);
+    if (is_barriered_pointer(type)) {
+      if (made.scanned && !in_union) return;
+      error_at(made.where,
+               made.scanned ? "stwlab: %qT holds a %<Ptr%> in a union, where it can be overwritten "
+                              "without the write barrier"
+                            : "stwlab: %qT is declared pointer-free, but holds a %<Ptr%>",
+               made.type);
+      return name_field(field);
+    }
+    for (tree member = TYPE_FIELDS(type); member; member = DECL_CHAIN(member)) {
+      if (TREE_CODE(member) != FIELD_DECL || DECL_VIRTUAL_P(member)) continue;
+      visit(made, essence(TREE_TYPE(member)), member, in_union || TREE_CODE(type) == UNION_TYPE);
+    }
   }
 
   Types heap_types;
   std::vector<RawPointer> raw_pointers;
-
- private:
-  void visit(tree type, tree field) {
-    if (INDIRECT_TYPE_P(type)) {
-      raw_pointers.push_back({made_, field, essence(TREE_TYPE(type)), made_at_});
-      return;
-    }
-    if (!CLASS_TYPE_P(type) || is_plain_library_class(type)) return;
-    if (!heap_types.insert(type).second || is_barriered_pointer(type)) return;
-    for (tree member = TYPE_FIELDS(type); member; member = DECL_CHAIN(member)) {
-      if (TREE_CODE(member) == FIELD_DECL && !DECL_VIRTUAL_P(member)) {
-        visit(essence(TREE_TYPE(member)), member);
-      }
-    }
-  }
-
-  tree made_ = NULL_TREE;
-  location_t made_at_ = UNKNOWN_LOCATION;
 };
 
 void refuse(const RawPointer& pointer) {
-  auto_diagnostic_group group;
-  error_at(pointer.made_at,
+  error_at(pointer.holder.where,
            "stwlab: %qT is made on the heap and holds a raw pointer or reference to %qT, which "
            "would bypass the write barrier; use %<stw::gc::Ptr%>",
-           pointer.made, pointer.target);
-  if (pointer.field) inform(DECL_SOURCE_LOCATION(pointer.field), "it is %qD", pointer.field);
+           pointer.holder.type, pointer.target);
+  name_field(pointer.field);
 }
 
 void define_for_linker(tree type, const std::string& role) {
@@ -119,10 +133,12 @@ void check_heap_types() {
   Survey survey;
   cgraph_node* function;
   FOR_EACH_FUNCTION(function) {
-    if (!is_allocator(function->decl)) continue;
-    const cgraph_edge* call = function->callers;
-    survey.add_made(TREE_TYPE(TREE_TYPE(TREE_TYPE(function->decl))),
-                    call ? gimple_location(call->call_stmt) : DECL_SOURCE_LOCATION(function->decl));
+    tree arguments = heap_type_arguments(function->decl);
+    if (!arguments) continue;
+    const Made made{essence(TREE_VEC_ELT(arguments, 0)),
+                    integer_nonzerop(TREE_VEC_ELT(arguments, 1)), place_of_use(function)};
+    survey.heap_types.insert(made.type);
+    survey.visit(made, made.type, NULL_TREE, false);
   }
 
   Types targets;

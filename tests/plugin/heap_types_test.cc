@@ -44,12 +44,17 @@ TEST(HeapTypes, RawPointersBetweenThemAreRefusedWhereverTheyHide) {
   EXPECT_TRUE(outcome.mentions("note: it is 'Base::inherited'")) << outcome.output;
 }
 
-TEST(HeapTypes, AnArrayOfRawPointersIsRefused) {
+TEST(HeapTypes, APtrThatNoBarrierOrScanCoversIsRefused) {
   const Outcome outcome = build_module({kPrelude + R"(
-    struct Leaf {};
-    void f() { *make_array<Leaf*>(4) = make<Leaf>(); })"});
+    #include <optional>
+    struct Maybe { Ptr<long> sure; std::optional<Ptr<long>> maybe; };
+    struct Pixel { Ptr<long> palette; };
+    template <> inline constexpr bool stw::gc::kPointerFree<Pixel> = true;
+    void f() { make<Maybe>(); make_array<Pixel>(4); })"});
   EXPECT_FALSE(outcome.succeeded);
-  EXPECT_TRUE(outcome.mentions("'Leaf*' is made on the heap")) << outcome.output;
+  EXPECT_TRUE(outcome.mentions("file0.cc:9:27: error: stwlab: 'Maybe' holds a 'Ptr' in a union"))
+      << outcome.output;
+  EXPECT_TRUE(outcome.mentions("'Pixel' is declared pointer-free")) << outcome.output;
 }
 
 TEST(HeapTypes, OtherPointersStayUsable) {
