@@ -1,6 +1,7 @@
 // The whole public API. docs/api.md describes it.
 #pragma once
 
+#include <stwlab/chan.h>
 #include <stwlab/gc.h>
 #include <stwlab/goroutine.h>
 #include <stwlab/net.h>
