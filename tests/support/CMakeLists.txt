@@ -1,6 +1,11 @@
 add_library(stwlab_test_support STATIC runtime_test.cc)
 target_link_libraries(stwlab_test_support PUBLIC stwlab_core GTest::gtest_main PRIVATE stwlab_strict)
 
+function(stwlab_discover_runtime_tests target)
+  gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 120)
+endfunction()
+
 # stwlab_add_runtime_test(NAME SOURCES file... [INSTRUMENTATIONS entry loop page] [LIBRARIES lib...])
 #
 # Builds NAME_entry, NAME_loop and NAME_page (NAME builds them all), and gives each of their tests
@@ -17,7 +22,6 @@ function(stwlab_add_runtime_test name)
     target_link_libraries(${target} PRIVATE
       stwlab::${instrumentation} stwlab_test_support stwlab_strict ${arg_LIBRARIES})
     add_dependencies(${name} ${target})
-    gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                         PROPERTIES TIMEOUT 120)
+    stwlab_discover_runtime_tests(${target})
   endforeach()
 endfunction()

@@ -24,7 +24,7 @@ std::vector<Info> pick(const std::vector<Info>& known, const std::vector<std::st
 std::vector<Cell> cells(std::string_view instrumentation, const Matrix& matrix) {
   std::vector<Cell> all;
   for (const PolicyInfo& policy : pick(policies(), matrix.policies)) {
-    if (policy.instrumentation != instrumentation) continue;
+    if (!instrumentation.empty() && policy.instrumentation != instrumentation) continue;
     for (const int procs : matrix.procs) {
       for (const CollectorInfo& collector : pick(collectors(), matrix.collectors)) {
         all.push_back({policy.name, procs, collector.name});

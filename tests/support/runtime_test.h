@@ -13,6 +13,7 @@
 #pragma once
 
 #include <gtest/gtest.h>
+#include <stwlab/goroutine.h>
 #include <stwlab/run.h>
 
 #include <chrono>
@@ -41,6 +42,8 @@ struct Matrix {
   std::vector<int> procs = {1, 2, 8};
   std::vector<std::string> collectors = {"boehm"};
 };
+
+inline constexpr std::string_view kAnyInstrumentation;
 
 // The cells of `matrix` that code compiled with `instrumentation` can run.
 std::vector<Cell> cells(std::string_view instrumentation, const Matrix& matrix);

@@ -1,0 +1,236 @@
+// The built-in workloads, loaded as the stwlab command loads them, and the field cases among them.
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "tests/support/runtime_test.h"
+#include "workloads/runner/workload_run.h"
+
+namespace stw::test {
+namespace {
+
+using detail::Values;
+
+class WorkloadTest : public RuntimeTest {
+ protected:
+  WorkloadTest() {
+    config.stops = 6;
+    config.gap = 1ms;
+    config.wait_for_goroutines = true;
+  }
+
+  // Runs a built-in with `params` over its defaults.
+  Result measure(const std::string& name, Values params = {}) {
+    const std::vector<PolicyInfo> known = policies();
+    const auto policy = std::find_if(known.begin(), known.end(),
+                                     [&](const PolicyInfo& p) { return p.name == config.preempt; });
+    const std::string path = STWLAB_MODULES "/" + policy->instrumentation + "/" + name + ".so";
+    if (dlopen(path.c_str(), RTLD_NOW) == nullptr) throw std::runtime_error(dlerror());
+    const detail::WorkloadInfo& workload = detail::declared_workloads().front();
+    if (workload.stops == 0) config.stops = 0;
+    for (const detail::ParamInfo& param : workload.params) {
+      params.emplace(param.name, param.fallback.value_or(std::int64_t{config.procs - 1}));
+    }
+    source_ = "workloads/" + name + ".cc";
+    Result result = detail::run_workload(workload, params, config);
+    EXPECT_EQ(result.error, "");
+    EXPECT_NE(result.ended_by, EndedBy::kDuration);
+    return result;
+  }
+
+  // Only a load that never reaches a safepoint of its own accord shows anything by this.
+  Result expect_stops(const std::string& name, const Values& params = {}) {
+    Result result = measure(name, params);
+    EXPECT_EQ(result.outcome, Outcome::kOk);
+    EXPECT_GE(std::ssize(result.stops), std::max(1L, config.stops));
+    for (const StopRecord& stop : result.stops) EXPECT_FALSE(stop.timed_out);
+    return result;
+  }
+
+  void expect_held_up(const std::string& name, const Values& params, const std::string& goroutine,
+                      Cause cause) {
+    config.deadline = 40ms;
+    config.held_up_after = 3;
+    config.stops = 200;
+    const Result result = measure(name, params);
+    EXPECT_EQ(result.outcome, Outcome::kHeldUp);
+    ASSERT_FALSE(result.stops.empty());
+    EXPECT_TRUE(result.stops.back().timed_out);
+    expect_blame(result, goroutine, cause);
+  }
+
+  // Looks at the stops that were late for long enough to be sampled many times. On a loaded
+  // machine, any of them may rightly be blamed on the OS.
+  void expect_blame(const Result& result, const std::string& goroutine, Cause cause) const {
+    int late = 0;
+    for (const StopRecord& stop : result.stops) {
+      if (stop.ttsp_ns < 1'000'000 || !stop.holdout) continue;
+      ++late;
+      if (stop.holdout->cause == Cause::kOffCpu) continue;
+      EXPECT_EQ(stop.holdout->name, goroutine);
+      EXPECT_EQ(stop.holdout->cause, cause);
+      EXPECT_EQ(stop.holdout->file, source_);
+      EXPECT_GT(stop.holdout->line, 0);
+    }
+    EXPECT_GT(late, 0);
+  }
+
+  bool stops_loops() const { return policy_is({"loop", "page", "signal", "adaptive"}); }
+  Cause loop_cause() const { return policy_is({"none"}) ? Cause::kNotAsked : Cause::kNoSafepoint; }
+
+ private:
+  std::string source_;
+};
+
+#define WORKLOAD_SUITE(Name, ...)                                                                \
+  class Name : public WorkloadTest {};                                                           \
+  INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(cells(kAnyInstrumentation, {__VA_ARGS__})), \
+                           cell_name)
+
+const std::vector<std::string> kAskingPolicies = {"prologue", "loop", "page", "signal", "adaptive"};
+
+WORKLOAD_SUITE(Loads, .procs = {2});
+WORKLOAD_SUITE(FieldCase, .policies = kAskingPolicies, .procs = {2});
+WORKLOAD_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2});
+WORKLOAD_SUITE(ClassicScene, .policies = {"prologue"}, .procs = {4});
+WORKLOAD_SUITE(HeapLoads, .policies = {"prologue", "page", "adaptive"}, .procs = {2},
+               .collectors = {"boehm", "parallel", "concurrent"});
+
+long total(const Result& result, std::uint32_t SignalCounts::*field) {
+  long sum = 0;
+  for (const StopRecord& stop : result.stops) sum += stop.signals.*field;
+  return sum;
+}
+
+TEST_P(Loads, CallsHoldsUpOnlyAPolicyThatNeverAsks) {
+  if (policy_is({"none"})) return expect_held_up("calls", {}, "caller", Cause::kNotAsked);
+  const Result result = expect_stops("calls");
+  if (policy_is({"sysmon"})) expect_blame(result, "caller", Cause::kNotAsked);
+}
+
+TEST_P(Loads, SpinNeedsPollsOrSignals) {
+  if (!stops_loops()) return expect_held_up("spin", {}, "spinner", loop_cause());
+  expect_stops("spin");
+}
+
+TEST_P(Loads, MixedStopsAtItsYieldsIfNotBefore) {
+  config.stops = 12;
+  const Result result = expect_stops("mixed", {{"yield_ms", 8.0}});
+  if (policy_is({"none"})) expect_blame(result, "worker", Cause::kNotAsked);
+}
+
+TEST_P(Loads, Channels) { expect_stops("channels"); }
+TEST_P(Loads, Alloc) { expect_stops("alloc"); }
+TEST_P(Loads, Syscalls) { expect_stops("syscalls"); }
+
+TEST_P(Loads, IdleHasNoHoldout) {
+  for (const StopRecord& stop : expect_stops("idle").stops) EXPECT_EQ(stop.running_ps, 0);
+}
+
+TEST_P(ClassicScene, EveryoneStopsButTheHoldout) {
+  config.deadline = 100ms;
+  config.held_up_after = 3;
+  const Result result = measure("mixed", {{"holdouts", 1L}});
+  ASSERT_EQ(result.outcome, Outcome::kHeldUp);
+  for (const ProcessorRecord& p : result.stops.back().ps) {
+    if (p.activity != Activity::kRunning) continue;
+    EXPECT_EQ(p.arrived_ns.has_value(), p.name == "worker") << p.name;
+  }
+  expect_blame(result, "holdout", Cause::kNoSafepoint);
+}
+
+TEST_P(FieldCase, CallFreeLoop) {
+  if (!stops_loops()) {
+    return expect_blame(expect_stops("chunks", {{"ms", 10.0}}), "cruncher", Cause::kNoSafepoint);
+  }
+  expect_stops("chunks", {{"ms", 3.6e6}});
+}
+
+TEST_P(FieldCase, ACallThatDoesNotHelp) {
+  if (!stops_loops()) return expect_held_up("inlined", {}, "caller", Cause::kNoSafepoint);
+  expect_stops("inlined");
+}
+
+TEST_P(FieldCase, SpinWaitDeadlock) {
+  if (!stops_loops()) return expect_held_up("spinwait", {}, "waiter", Cause::kNoSafepoint);
+  EXPECT_EQ(expect_stops("spinwait", {{"rounds", 10L}}).stops.size(), 10U);
+}
+
+// Some stop found the load running and did not wait for the end of its long stretch.
+void expect_some_prompt(const Result& result) {
+  EXPECT_TRUE(std::any_of(result.stops.begin(), result.stops.end(), [](const StopRecord& stop) {
+    return stop.running_ps > 0 &&
+           (stop.ttsp_ns < 1'000'000 || stop.holdout->cause == Cause::kOffCpu);
+  }));
+}
+
+TEST_P(FieldCase, LibraryLoops) {
+  const Result result = expect_stops("encode", {{"goroutines", 3L}, {"kib", 16384L}});
+  if (stops_loops()) return expect_some_prompt(result);
+  expect_blame(result, "encoder", Cause::kNoSafepoint);
+}
+
+TEST_P(FieldCase, LargeCopy) {
+  const Result result = expect_stops("memmove");
+  if (policy_is({"adaptive"})) {
+    EXPECT_EQ(total(result, &SignalCounts::refused_foreign_code), 0);
+    return expect_some_prompt(result);
+  }
+  expect_blame(result, "copier", Cause::kForeignCode);
+  EXPECT_EQ(total(result, &SignalCounts::refused_foreign_code) > 0, policy_is({"signal"}));
+}
+
+TEST_P(FieldCase, InterruptedSyscall) {
+  config.stops = 60;
+  config.gap = 200us;
+  const Result result = expect_stops("eintr");
+  EXPECT_GT(result.metrics.at("sleeps"), 0);
+  EXPECT_EQ(result.metrics.at("interrupted"), 0);
+}
+
+TEST_P(Signals, AStormLetsItsTargetAdvance) {
+  const Result result = expect_stops("storm", {{"ms", 10.0}});
+  expect_blame(result, "unsafe", Cause::kRuntime);
+  EXPECT_GT(total(result, &SignalCounts::refused_runtime), 0);
+  EXPECT_GE(result.metrics.at("stretches"), static_cast<double>(config.stops - 1));
+  // No signal is sent before the one before it was answered.
+  for (const StopRecord& stop : result.stops) {
+    const SignalCounts& signals = stop.signals;
+    EXPECT_LE(signals.sent, signals.refused_runtime + signals.refused_foreign_code + 1);
+  }
+}
+
+TEST_P(FieldCase, BlockingBehindTheRuntimesBack) {
+  if (!policy_is({"adaptive"})) return expect_held_up("mutex", {}, "waiter", Cause::kBlocked);
+  EXPECT_EQ(expect_stops("mutex", {{"rounds", 10L}}).stops.size(), 10U);
+}
+
+TEST_P(HeapLoads, ClearingALargeAllocationCanBeStopped) {
+  config.stops = 20;
+  expect_some_prompt(expect_stops("clear", {{"mib", 64L}}));
+}
+
+void expect_a_finished_run(const Result& result) {
+  EXPECT_EQ(result.ended_by, EndedBy::kFinished);
+  EXPECT_GT(result.metrics.at("worst_delay_ns"), 0);
+  for (const StopRecord& stop : result.stops) EXPECT_EQ(stop.reason, StopReason::kHeap);
+}
+
+TEST_P(HeapLoads, TreesKeepsItsChecksums) {
+  expect_a_finished_run(expect_stops("trees", {{"live_mib", 3L}, {"trees", 400L}}));
+}
+
+TEST_P(HeapLoads, WindowKeepsItsMessages) {
+  expect_a_finished_run(expect_stops("window", {{"messages", 2000L}, {"pushes", 30'000L}}));
+}
+
+TEST_P(HeapLoads, ServerAnswersEveryRequest) {
+  const Result result = expect_stops(
+      "server", {{"rate", 10'000.0}, {"seconds", 0.125}, {"holdout", true}, {"holdout_ms", 20.0}});
+  expect_a_finished_run(result);
+  EXPECT_EQ(result.metrics.at("requests"), 1250);
+  EXPECT_EQ(result.metrics.at("unanswered"), 0);
+}
+
+}  // namespace
+}  // namespace stw::test
