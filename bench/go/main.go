@@ -24,10 +24,10 @@ type figures map[string]interface{}
 func main() {
 	commands := map[string]func([]string, figures){
 		"stop": stop, "trees": trees, "window": window, "op": op, "parked": parked,
-		"collect": collect, "slices": slices, "idle": idle,
+		"slices": slices, "idle": idle,
 	}
 	if len(os.Args) < 2 || commands[os.Args[1]] == nil {
-		fatal("usage: gopeer stop|trees|window|op|parked|collect|slices|idle [flags]")
+		fatal("usage: gopeer stop|trees|window|op|parked|slices|idle [flags]")
 	}
 	out := figures{
 		"case":       os.Args[1],

@@ -2,7 +2,6 @@ package main
 
 import (
 	"flag"
-	"math/rand"
 	"runtime"
 	"sync"
 	"syscall"
@@ -30,42 +29,6 @@ func parked(args []string, out figures) {
 	started.Wait()
 	out["resident_bytes"] = (statusKiB("VmRSS") - resident) * 1024 / float64(*count)
 	out["page_table_bytes"] = (statusKiB("VmPTE") - tables) * 1024 / float64(*count)
-}
-
-// link makes a balanced tree of the nodes, in pre-order.
-func link(nodes []*node) *node {
-	if len(nodes) == 0 {
-		return nil
-	}
-	half := 1 + len(nodes)/2
-	nodes[0].left, nodes[0].right = link(nodes[1:half]), link(nodes[half:])
-	return nodes[0]
-}
-
-// collect times full collections of a heap that holds one tree.
-func collect(args []string, out figures) {
-	flags := flag.NewFlagSet("collect", flag.ExitOnError)
-	mib := flags.Int("mib", 64, "size of the tree")
-	shuffled := flags.Bool("shuffled", false, "link the nodes in random order")
-	flags.Parse(args)
-
-	nodes := make([]*node, *mib<<20/32-1)
-	for i := range nodes {
-		nodes[i] = newNode()
-	}
-	if *shuffled {
-		rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
-	}
-	root := link(nodes)
-	runtime.GC()
-	times := make([]time.Duration, 3)
-	for i := range times {
-		start := now()
-		runtime.GC()
-		times[i] = now() - start
-	}
-	out.addSamples("collect", times)
-	runtime.KeepAlive(root)
 }
 
 // slices times how long a load keeps the only P each time that it is given it.

@@ -1,0 +1,133 @@
+// stwlab's side of the rows that no built-in workload covers: the twin of gopeer's subcommands.
+//
+//   twin PROCS POLICY COLLECTOR op NAME COUNT | parked COUNT | collect MIB ordered|shuffled
+//                               | slices calls|spin | idle
+#include <stwlab/stwlab.h>
+
+#include <atomic>
+#include <ctime>
+#include <fstream>
+
+#include "bench/runtime/operations.h"
+#include "bench/yardstick/peer.h"
+#include "workloads/tree.h"
+
+namespace stw::bench {
+namespace {
+
+using namespace std::chrono_literals;
+using Arguments = std::vector<std::string>;
+
+Report report;
+alignas(64) std::atomic<long> heartbeat;
+
+[[gnu::noipa]] void beat() { ++heartbeat; }
+
+void call_forever() {
+  for (;;) beat();
+}
+
+void spin_forever() {
+  for (;;) ++heartbeat;
+}
+
+void time_operation(const Config& config, const Arguments& arguments) {
+  const auto found = std::find_if(operations().begin(), operations().end(),
+                                  [&](const Operation& op) { return op.name == arguments.at(0); });
+  if (found == operations().end()) throw std::invalid_argument("no operation " + arguments[0]);
+  const long count = std::stol(arguments.at(1));
+  run(config, [&] {
+    found->run(count);
+    gc::collect();
+    const auto took = time_each(1, [&] { found->run(count); }).front();
+    report.add("op_ns", static_cast<double>(took.count()) / static_cast<double>(count));
+  });
+  report.add("latency", latencies);
+}
+
+double status_bytes(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != field + ":";) continue;
+  double kib = 0;
+  if (!(status >> kib)) throw std::runtime_error("no " + field + " in /proc/self/status");
+  return kib * 1024;
+}
+
+// The memory that parked goroutines take, and then stops of one calling loop beside them.
+void park(Config config, const Arguments& arguments) {
+  const long count = std::stol(arguments.at(0));
+  config.stops = 300;
+  config.gap = 1ms;
+  const Result result = run(config, [count] {
+    auto* release = new Chan<int>;  // outlives the goroutines, which never end
+    WaitGroup started;
+    started.add(count);
+    const double resident = status_bytes("VmRSS");
+    const double tables = status_bytes("VmPTE");
+    for (long i = 0; i < count; ++i) {
+      go([&started, release] {
+        started.done();
+        release->recv();
+      });
+    }
+    started.wait();
+    report.add("resident_bytes", (status_bytes("VmRSS") - resident) / static_cast<double>(count));
+    report.add("page_table_bytes", (status_bytes("VmPTE") - tables) / static_cast<double>(count));
+    go(call_forever);
+  });
+  Samples waits;
+  for (const StopRecord& stop : result.stops) waits.emplace_back(stop.ttsp_ns);
+  report.add("tts", waits);
+}
+
+void collect(const Config& config, const Arguments& arguments) {
+  using Pointer = gc::Ptr<workloads::Node>;
+  static Pointer root;
+  const std::size_t nodes = tree_nodes(std::stol(arguments.at(0)));
+  run(config, [&] {
+    const std::span index(gc::make_array<Pointer>(nodes), nodes);
+    report.add("collect", time_collections(root, index, arguments.at(1) == "shuffled",
+                                           workloads::new_node, [] { gc::collect(); }));
+  });
+}
+
+void time_slices(const Config& config, const Arguments& arguments) {
+  run(config, [&] {
+    go(arguments.at(0) == "spin" ? spin_forever : call_forever);
+    report.add("slice", time_each(21, yield));
+  });
+}
+
+void idle(const Config& config, const Arguments&) {
+  run(config, [] {
+    sleep(50ms);
+    const std::clock_t before = std::clock();  // in microseconds, says POSIX
+    sleep(500ms);
+    report.add("cpu_us", 2 * static_cast<double>(std::clock() - before));
+  });
+}
+
+}  // namespace
+}  // namespace stw::bench
+
+int main(int argc, char** argv) try {
+  using namespace stw::bench;
+  const std::map<std::string, std::function<void(const stw::Config&, const Arguments&)>> scenes{
+      {"op", time_operation},
+      {"parked", park},
+      {"collect", collect},
+      {"slices", time_slices},
+      {"idle", idle}};
+  if (argc < 5 || !scenes.contains(argv[4])) {
+    throw std::invalid_argument("usage: twin PROCS POLICY GC op|parked|collect|slices|idle ...");
+  }
+  stw::Config config;
+  config.procs = std::stoi(argv[1]);
+  config.preempt = argv[2];
+  config.gc = argv[3];
+  scenes.at(argv[4])(config, Arguments(argv + 5, argv + argc));
+  report.print();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "twin: %s\n", error.what());
+  return 1;
+}
