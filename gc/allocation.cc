@@ -1,0 +1,133 @@
+// The slow paths of allocation and of the write barrier, and what happens at the heap limit.
+#include <fmt/core.h>
+#include <stwlab/goroutine.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <new>
+
+#include "gc/collector.h"
+#include "gc/fault.h"
+#include "gc/processor_cache.h"
+
+namespace stw::gc {
+namespace {
+
+constexpr std::ptrdiff_t kClearedAtOnce = 16 << 10;
+// Others may use up the room that a collection made before its requester runs again.
+constexpr int kCollectionsPerAllocation = 32;
+
+class OutOfMemory : public std::bad_alloc {
+ public:
+  OutOfMemory(std::string_view reason, std::size_t bytes, const Pacer& pacer) {
+    fmt::format_to_n(message_.data(), message_.size() - 1,
+                     "{}: cannot allocate {} bytes with {} live and a heap limit of {}", reason,
+                     bytes, pacer.live_bytes(), pacer.limit_bytes());
+  }
+  const char* what() const noexcept override { return message_.data(); }
+
+ private:
+  std::array<char, 192> message_{};
+};
+
+// Returns once any collection has ended, or else false for a stop that timed out.
+bool collect_for_room(Collector& collector) {
+  const rt::Time begin = rt::now();
+  const std::uint32_t enough = collector.pacer().cycles() + 2;
+  rt::StopOutcome outcome = rt::StopOutcome::kGaveWay;
+  // The next cycle to end may have begun already, but the one after it has not.
+  while (outcome == rt::StopOutcome::kGaveWay && collector.pacer().cycles() < enough) {
+    outcome = collector.collect(StopReason::kHeap);
+  }
+  const rt::Region region;
+  rt::record_stall(StallKind::kAllocation, begin, rt::now());
+  return outcome != rt::StopOutcome::kTimedOut;
+}
+
+// Calls `take` in a Region until it finds memory, collecting between the attempts.
+template <class Take>
+char* take_or_collect(Collector& collector, std::size_t bytes, Take take) {
+  Pacer& pacer = collector.pacer();
+  bool collected = false;
+  for (int attempt = 0;; ++attempt) {
+    if (pacer.has_room_for(bytes)) [[likely]] {
+      const rt::Region region;
+      if (char* object = take()) return object;
+    }
+    if (!collector.frees_memory()) rt::end_run(EndedBy::kHeapLimit);
+    if (bytes > pacer.limit_bytes() ||
+        (collected && pacer.live_bytes() + bytes > pacer.limit_bytes())) {
+      throw OutOfMemory("the heap is full", bytes, pacer);
+    }
+    if (attempt == kCollectionsPerAllocation) {
+      throw OutOfMemory(collected ? "collecting makes no room" : "the world does not stop", bytes,
+                        pacer);
+    }
+    collected = collect_for_room(collector);
+  }
+}
+
+Collector& collector_of_goroutine() {
+  rt::require_goroutine("allocate on the heap");
+  return *the_collector();
+}
+
+}  // namespace
+
+void clear_between_safepoints(char* begin, char* end) {
+  for (; begin < end; begin += kClearedAtOnce) {
+    std::memset(begin, 0, std::min(end - begin, kClearedAtOnce));
+    rt::safepoint();
+  }
+}
+
+}  // namespace stw::gc
+
+namespace stw::detail {
+
+extern "C" {
+bool stw_marking = false;
+}
+
+void* allocate_from_new_run(std::size_t pool) {
+  gc::Collector& collector = gc::collector_of_goroutine();
+  const std::size_t bytes = object_bytes_of(pool);
+  std::int64_t reported = 0;
+  char* object = gc::take_or_collect(collector, bytes, [&]() -> char* {
+    gc::ProcessorCache& cache = gc::ProcessorCache::current();
+    Run& run = cache.run(pool);
+    // The goroutine may be on another P by now.
+    if (run.next == run.end) cache.install(pool, collector.take_run(processor_id(), pool));
+    if (run.next == run.end) return nullptr;
+    reported = cache.take_report();
+    if (reported != 0) collector.pacer().add_allocated(reported);
+    return std::exchange(run.next, run.next + bytes);
+  });
+  if (reported != 0) collector.pace(reported);
+  rt::safepoint();
+  return object;
+}
+
+void* allocate_large(std::size_t bytes, bool scanned) {
+  gc::Collector& collector = gc::collector_of_goroutine();
+  Run object{};
+  gc::take_or_collect(collector, bytes, [&] {
+    object = collector.take_large(processor_id(), bytes, scanned);
+    collector.pacer().add_allocated(object.end - object.next);
+    return object.next;
+  });
+  collector.pace(object.end - object.next);
+  collector.prepare_large(object, bytes, scanned);
+  rt::safepoint();
+  return object.next;
+}
+
+void shade_overwritten(const volatile void* pointer) noexcept {
+  rt::require_goroutine("assign to a Ptr");
+  if (gc::has_fault(gc::Fault::kNoBarrier)) return;
+  const rt::Region region;
+  gc::the_collector()->shade(processor_id(), const_cast<const void*>(pointer));
+}
+
+}  // namespace stw::detail

@@ -1,0 +1,74 @@
+#include "gc/boehm/boehm.h"
+
+#include <cstring>
+#include <utility>
+
+#include "gc/boehm/libgc.h"
+#include "gc/boehm/library.h"
+
+namespace stw::gc {
+namespace {
+
+char* take_link(char* object) { return std::exchange(*reinterpret_cast<char**>(object), nullptr); }
+
+}  // namespace
+
+Boehm::Boehm(const HeapSettings& settings)
+    : Collector(settings),
+      markers_(marker_count(settings)),
+      free_lists_(settings.procs),
+      sample_(pacer().limit_bytes()) {
+  libgc::start(markers_);
+}
+
+Run Boehm::take_run(int p, std::size_t pool) {
+  FreeLists& lists = free_lists_[p];
+  if (std::exchange(lists.cycle, pacer().cycles()) != pacer().cycles()) lists.heads.fill(nullptr);
+  const std::size_t bytes = detail::object_bytes_of(pool);
+  char* object = lists.heads[pool];
+  if (object == nullptr) {
+    object = static_cast<char*>(libgc::allocate_many(bytes, detail::is_scanned(pool)));
+  }
+  if (object == nullptr) return {};
+
+  // Boehm links the free objects of a block from the top down, so neighbours form a run.
+  Run run{object, object + bytes};
+  while ((object = take_link(run.next)) == run.next - bytes) run.next = object;
+  lists.heads[pool] = object;
+  if (!detail::is_scanned(pool)) std::memset(run.next, 0, run.end - run.next);
+  sample_.note(run, bytes, lists.sample_position);
+  return run;
+}
+
+Run Boehm::take_large(int p, std::size_t bytes, bool scanned) {
+  auto* object = static_cast<char*>(libgc::allocate_large(bytes, scanned));
+  if (object == nullptr) return {};
+  const Run whole{object, object + GC_size(object)};
+  sample_.note(whole, whole.end - whole.next, free_lists_[p].sample_position);
+  return whole;
+}
+
+void Boehm::prepare_large(Run object, std::size_t, bool) {
+  clear_between_safepoints(object.next, object.end);
+}
+
+rt::StopOutcome Boehm::collect(StopReason reason) {
+  const rt::StopRequest request{.reason = reason, .needs_cpus = markers_ > 1};
+  return rt::stop_the_world(request, [this](const rt::WorldStop& stop) {
+    stop.work().phase = Phase::kCollect;
+    pacer().begin_cycle(stop);
+    libgc::collect(stop);
+    pacer().end_cycle(stop, sample_.live_bytes(stop));
+  });
+}
+
+void Boehm::run_thread(detail::FunctionRef<void()> life) { libgc::run_registered(life); }
+
+std::uint64_t Boehm::footprint_bytes() const { return GC_get_heap_size(); }
+
+std::uint64_t Boehm::exact_live_bytes() {
+  const rt::Region region;
+  return libgc::count_marked_bytes();
+}
+
+}  // namespace stw::gc

@@ -1,0 +1,153 @@
+#include "gc/boehm/library.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "gc/boehm/libgc.h"
+#include "gc/roots.h"
+#include "runtime/platform/memory.h"
+
+namespace stw::gc::libgc {
+namespace {
+
+// Boehm aborts past some 4,000 pushed ranges, and marks eagerly pushed ones on one thread. So the
+// words of the roots that might point into its heap are gathered into a single range.
+constexpr std::size_t kRootWords = std::size_t{1} << 27;
+
+// Boehm's hooks take no argument.
+struct {
+  int scanned_kind;
+  int uncleared_kind;
+  void** roots;
+  const rt::WorldStop* stop;
+  rt::Time marking_ended;
+} state;
+
+STW_CONSERVATIVE void** gather_plausible(const void* begin, const void* end, void** out) {
+  const auto least = reinterpret_cast<std::uintptr_t>(GC_least_plausible_heap_addr);
+  const auto span = reinterpret_cast<std::uintptr_t>(GC_greatest_plausible_heap_addr) - least;
+  for (auto* word = static_cast<void* const volatile*>(begin); word < end; ++word) {
+    void* const candidate = *word;
+    *out = candidate;
+    out += reinterpret_cast<std::uintptr_t>(candidate) - least <= span ? 1 : 0;
+  }
+  return out;
+}
+
+// Boehm may call this more than once in a collection, each time with an empty mark stack.
+void push_roots() {
+  void** end_of_roots = state.roots;
+  const auto gather = [&](const void* begin, const void* end) {
+    const auto words = static_cast<void* const*>(end) - static_cast<void* const*>(begin);
+    if (words < state.roots + kRootWords - end_of_roots) {
+      end_of_roots = gather_plausible(begin, end, end_of_roots);
+    } else {
+      GC_push_all_eager(const_cast<void*>(begin), const_cast<void*>(end));
+    }
+  };
+  for (std::size_t part = 0, parts = root_parts(); part < parts; ++part) {
+    visit_root_part(*state.stop, part, gather);
+  }
+  GC_push_all(state.roots, end_of_roots);
+}
+
+// These variables override the API. GC_DONT_GC, for one, would silently skip every collection.
+void clear_environment() {
+  std::vector<std::string> names;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view setting = *entry;
+    if (setting.starts_with("GC_")) names.emplace_back(setting.substr(0, setting.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+}
+
+void initialise(int markers) {
+  GC_set_markers_count(markers);
+  GC_set_no_dls(1);  // or a collection would hang on a thread that is stopped inside the loader
+  GC_set_dont_precollect(1);
+  GC_set_all_interior_pointers(1);
+  GC_set_push_other_roots(push_roots);
+  GC_init();
+  GC_disable();
+  GC_set_finalize_on_demand(1);
+  GC_set_warn_proc(GC_ignore_warn_proc);
+  GC_set_on_collection_event([](GC_EventType event) {
+    if (event == GC_EVENT_MARK_END) state.marking_ended = rt::now();
+  });
+  GC_allow_register_threads();  // turns locking on, and starts the markers
+  // The normal kind expects a byte of padding, and so never scans an object's last word.
+  state.scanned_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 1));
+  state.uncleared_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 0));
+  GC_unregister_my_thread();
+}
+
+}  // namespace
+
+void start(int markers) {
+  clear_environment();
+  state.roots = static_cast<void**>(rt::reserve_memory(kRootWords * sizeof(void*), "the roots"));
+  // Boehm would signal the thread that initialised it, unless that thread is gone.
+  std::thread(initialise, markers).join();
+}
+
+void run_registered(detail::FunctionRef<void()> life) {
+  // Nothing scans this stack, so its true base, which takes malloc to find, is not needed.
+  GC_stack_base base{};
+  base.mem_base = __builtin_frame_address(0);
+  GC_register_my_thread(&base);
+  GC_do_blocking(
+      [](void* erased) -> void* {
+        (*static_cast<decltype(life)*>(erased))();
+        return nullptr;
+      },
+      &life);
+  GC_unregister_my_thread();
+}
+
+void* allocate_many(std::size_t object_bytes, bool scanned) {
+  void* list = nullptr;
+  // Boehm clears tens of KiB of stack as it allocates.
+  rt::on_system_stack([&] {
+    GC_generic_malloc_many(object_bytes, scanned ? state.scanned_kind : GC_I_PTRFREE, &list);
+  });
+  return list;
+}
+
+void* allocate_large(std::size_t bytes, bool scanned) {
+  void* object = nullptr;
+  rt::on_system_stack(
+      [&] { object = GC_generic_malloc(bytes, scanned ? state.uncleared_kind : GC_I_PTRFREE); });
+  return object;
+}
+
+void collect(const rt::WorldStop& stop) {
+  const rt::Time begin = rt::now();
+  state.stop = &stop;
+  GC_enable();
+  GC_gcollect();
+  GC_disable();
+  stop.work().mark_ns = (state.marking_ended - begin).count();
+  stop.work().sweep_ns = (rt::now() - state.marking_ended).count();
+}
+
+std::uint64_t count_marked_bytes() {
+  std::uint64_t total = 0;
+  GC_call_with_alloc_lock(
+      [](void* sum) -> void* {
+        GC_enumerate_reachable_objects_inner(
+            [](void*, std::size_t bytes, void* into) {
+              *static_cast<std::uint64_t*>(into) += bytes;
+            },
+            sum);
+        return nullptr;
+      },
+      &total);
+  return total;
+}
+
+}  // namespace stw::gc::libgc

@@ -1,0 +1,28 @@
+// Boehm GC as a marker and a sweeper only: it stops no thread, finds no root by itself, and
+// collects only when told to. This goes beyond its documented contract, so the build checks its
+// version. No goroutine may be stopped inside it, so every call is in a Region or a stop.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/collector_support.h"
+
+namespace stw::gc::libgc {
+
+// Once for the process.
+void start(int markers);
+// Runs `life` as a thread that Boehm knows of and never signals.
+void run_registered(detail::FunctionRef<void()> life);
+
+// A list linked through the first word of each object. Only scanned objects are otherwise zeroed.
+void* allocate_many(std::size_t object_bytes, bool scanned);
+// Not zeroed.
+void* allocate_large(std::size_t bytes, bool scanned);
+
+// Fills in the stop's times.
+void collect(const rt::WorldStop& stop);
+// Walks every object that the last collection marked.
+std::uint64_t count_marked_bytes();
+
+}  // namespace stw::gc::libgc

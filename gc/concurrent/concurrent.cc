@@ -1,0 +1,211 @@
+#include "gc/concurrent/concurrent.h"
+
+#include <stwlab/goroutine.h>
+
+#include <algorithm>
+
+#include "gc/backoff.h"
+#include "gc/fault.h"
+#include "gc/processor_cache.h"
+
+namespace stw::gc {
+namespace {
+
+using rt::StopOutcome;
+
+// Some tens of microseconds. A step also ends as soon as a stop is requested.
+constexpr Effort kEffortPerStep = 256 << 10;
+// What the second stop will do before it gives up and lets marking go on.
+constexpr Effort kEffortInStop = 32 << 10;
+constexpr Effort kEffortPerRootPiece = 16 << 10;
+constexpr std::size_t kSweptBeforeStart = 8;
+
+void set_marking(bool on) { __atomic_store_n(&detail::stw_marking, on, __ATOMIC_RELAXED); }
+
+bool take_one(std::atomic<int>& count) {
+  int seen = count.load(std::memory_order_relaxed);
+  while (seen > 0 && !count.compare_exchange_weak(seen, seen - 1, std::memory_order_relaxed)) {
+  }
+  return seen > 0;
+}
+
+}  // namespace
+
+Concurrent::Concurrent(const HeapSettings& settings)
+    : MarkSweep(settings), unstarted_markers_(std::max(marker_count(settings) - 1, 1)) {
+  pacer().set_runway(AssistSchedule::kRunway);
+}
+
+void Concurrent::pace(std::uint64_t bytes) {
+  if (marking()) {
+    assist(bytes);
+    if (out_of_work() && pacer().due()) finish_marking(StopReason::kHeap);
+  } else if (pacer().due()) {
+    if (pacer().heap_bytes() >= pacer().goal_bytes()) space().finish_sweeping();
+    if (space().sweep(kSweptBeforeStart)) return;
+    const auto wanted = [this] { return pacer().due(); };
+    if (start_marking(StopReason::kHeap, wanted) == StopOutcome::kDone) wake_background_markers();
+  }
+}
+
+StopOutcome Concurrent::collect(StopReason reason) {
+  // The snapshot of a cycle that is in progress is too old to count.
+  if (marking()) {
+    const StopOutcome earlier = complete_cycle(cycle_reason_);
+    if (earlier != StopOutcome::kDone) return earlier;
+    if (reason == StopReason::kForced) rt::await_restart();
+  }
+  space().finish_sweeping();
+  const StopOutcome start = start_marking(reason, [] { return true; });
+  return start == StopOutcome::kDone ? complete_cycle(reason) : start;
+}
+
+// The flag is never held across a switch, so whoever finds it taken has only a stop to wait for.
+StopOutcome Concurrent::transition(StopReason reason, detail::FunctionRef<bool()> wanted,
+                                   detail::FunctionRef<void(const rt::WorldStop&)> work) {
+  if (in_transition_.exchange(true, std::memory_order_acquire)) {
+    rt::safepoint();
+    return StopOutcome::kGaveWay;
+  }
+  StopOutcome outcome = StopOutcome::kGaveWay;
+  if (wanted()) {
+    outcome = rt::stop_the_world({.reason = reason}, [&](const rt::WorldStop& stop) {
+      work(stop);
+      in_transition_.store(false, std::memory_order_release);
+    });
+  }
+  if (outcome == StopOutcome::kTimedOut) pacer().postpone();
+  if (outcome != StopOutcome::kDone) in_transition_.store(false, std::memory_order_release);
+  return outcome;
+}
+
+StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<bool()> wanted) {
+  static constexpr rt::Shade kAddRoots = [](const void* begin, const void* end) {
+    static_cast<Concurrent*>(the_collector())->marker().add_roots(processor_id(), begin, end);
+  };
+  static constexpr rt::Shade kIgnore = [](const void*, const void*) {};
+
+  const auto start = [&](const rt::WorldStop& stop) {
+    stop.work().phase = Phase::kStartMarking;
+    const Effort last_effort = marker().effort();
+    begin_cycle(stop);
+    schedule_.plan(stop, pacer(), last_effort);
+    cycle_reason_ = reason;
+    // A forced cycle is left for its requester to end, unless the heap comes to need it.
+    if (reason == StopReason::kHeap) pacer().make_due();
+
+    const rt::Time begin = rt::now();
+    if (!has_fault(Fault::kNoGlobals)) rt::visit_globals(stop, kAddRoots);
+    rt::begin_root_snapshot(stop, has_fault(Fault::kNoSnapshot) ? kIgnore : kAddRoots);
+    stop.work().mark_ns = (rt::now() - begin).count();
+    roots_left_.store(true, std::memory_order_relaxed);
+    set_marking(true);
+  };
+  return transition(
+      reason, [&] { return !marking() && wanted(); }, start);
+}
+
+StopOutcome Concurrent::finish_marking(StopReason reason) {
+  bool ended = false;
+  const auto finish = [&](const rt::WorldStop& stop) {
+    stop.work().phase = Phase::kFinishMarking;
+    // The barrier may have caught a few more pointers while the world was stopping.
+    if (!marker().done()) {
+      const rt::Time begin = rt::now();
+      marker().drain(processor_id(), kEffortInStop, Marker::Until::kDone);
+      stop.work().mark_ns = (rt::now() - begin).count();
+    }
+    ended = marker().done();
+    if (!ended) return pacer().describe(stop);
+    set_marking(false);
+    rt::end_root_snapshot(stop);
+    end_cycle(stop);
+  };
+  const StopOutcome outcome = transition(
+      reason, [&] { return marking() && out_of_work(); }, finish);
+  if (ended) after_cycle();
+  return outcome;
+}
+
+StopOutcome Concurrent::complete_cycle(StopReason reason) {
+  const std::uint32_t cycles = pacer().cycles();
+  int steps = 0;
+  for (Backoff backoff; marking(cycles); rt::safepoint()) {
+    if (step(kEffortPerStep) > 0) {
+      // A small heap is done before another thread could wake.
+      if (++steps == 2) wake_background_markers();
+      backoff = {};
+      continue;
+    }
+    if (out_of_work()) {
+      if (reason == StopReason::kForced) rt::await_restart();
+      if (finish_marking(reason) == StopOutcome::kTimedOut) return StopOutcome::kTimedOut;
+    }
+    backoff.wait();
+  }
+  return StopOutcome::kDone;
+}
+
+Effort Concurrent::step(Effort budget) {
+  const rt::Region region;
+  Effort spent = 0;
+  while (marking() && spent < budget && !detail::stop_requested()) {
+    spent += marker().drain(processor_id(), budget - spent, Marker::Until::kStopRequested);
+    if (spent >= budget || !roots_left_.load(std::memory_order_relaxed)) break;
+    if (!rt::advance_root_snapshot()) roots_left_.store(false, std::memory_order_relaxed);
+    spent += kEffortPerRootPiece;
+  }
+  return spent;
+}
+
+void Concurrent::assist(std::uint64_t bytes) {
+  const std::uint32_t cycles = pacer().cycles();
+  Effort owed = schedule_.owed(pacer(), marker().effort(), bytes);
+  for (Backoff backoff; marking(cycles) && !out_of_work(); rt::safepoint()) {
+    const bool overrun = schedule_.overrun(pacer());
+    if (owed <= 0 && !overrun) return;
+    const rt::Time begin = rt::now();
+    const Effort spent = step(overrun ? kEffortPerStep : std::min(owed, kEffortPerStep));
+    // Others hold all the work, as they do when it is one long list.
+    if (spent == 0 && !overrun) return;
+    if (spent == 0) backoff.wait();
+    owed -= spent;
+    const rt::Region region;
+    ProcessorCache::current().note_stall(spent > 0 ? StallKind::kAssist : StallKind::kAllocation,
+                                         begin, rt::now());
+  }
+}
+
+void Concurrent::wake_background_markers() {
+  // One wakes even with no P idle, so that a cycle ends after the program has stopped allocating.
+  const int wanted = std::max(rt::idle_processors(), 1);
+  for (int i = 0; i < wanted; ++i) {
+    if (take_one(sleeping_markers_)) {
+      wake_.release();
+    } else if (take_one(unstarted_markers_)) {
+      rt::go_system(
+          "marker", [](void* self) { static_cast<Concurrent*>(self)->mark_in_background(); }, this);
+    } else {
+      return;
+    }
+  }
+}
+
+void Concurrent::mark_in_background() {
+  for (Backoff backoff;; rt::safepoint()) {
+    if (step(kEffortPerStep) > 0) {
+      backoff = {};
+    } else if (marking() && !out_of_work()) {
+      backoff.wait();
+    } else if (marking() && pacer().due()) {
+      finish_marking(StopReason::kHeap);
+    } else {
+      // No safepoint since marking() was read, so the next cycle's starter sees this count.
+      sleeping_markers_.fetch_add(1, std::memory_order_relaxed);
+      wake_.acquire();
+    }
+    if (rt::work_is_waiting()) yield();
+  }
+}
+
+}  // namespace stw::gc

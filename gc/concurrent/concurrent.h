@@ -1,0 +1,57 @@
+// Marks a snapshot of the heap while the program runs, between two short stops.
+//
+//   idle --first stop--> marking --second stop--> idle, with lazy sweeping
+//
+// The first stop turns the write barrier on, scans the globals and has the runtime hand over the
+// other roots lazily. From then on every object that was reachable at that stop is marked, since
+// the barrier catches each pointer that is overwritten, and new objects are black. So no root is
+// ever scanned twice, and the second stop only confirms that no work is left. The alternative, a
+// barrier on the pointer that is stored, would have that stop scan every stack again.
+//
+// Goroutines mark in proportion to what they allocate, and background markers use the idle Ps.
+#pragma once
+
+#include <atomic>
+
+#include "gc/concurrent/assist_schedule.h"
+#include "gc/marksweep/mark_sweep.h"
+
+namespace stw::gc {
+
+class Concurrent final : public MarkSweep {
+ public:
+  explicit Concurrent(const HeapSettings& settings);
+
+  void pace(std::uint64_t bytes) override;
+  rt::StopOutcome collect(StopReason reason) override;
+  void shade(int p, const void* pointer) override { marker().add_if_white(p, pointer); }
+
+ private:
+  static bool marking() { return __atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED); }
+  bool marking(std::uint32_t cycles) { return marking() && pacer().cycles() == cycles; }
+  bool out_of_work() { return !roots_left_.load(std::memory_order_relaxed) && marker().done(); }
+
+  // Stops the world for `work` if `wanted` still holds, and nobody else is about to.
+  rt::StopOutcome transition(StopReason reason, detail::FunctionRef<bool()> wanted,
+                             detail::FunctionRef<void(const rt::WorldStop&)> work);
+  rt::StopOutcome start_marking(StopReason reason, detail::FunctionRef<bool()> wanted);
+  rt::StopOutcome finish_marking(StopReason reason);
+  // Marks to the end of the cycle in progress.
+  rt::StopOutcome complete_cycle(StopReason reason);
+
+  // One bounded piece of marking. Returns the effort spent, or 0 if there was no work to be had.
+  Effort step(Effort budget);
+  void assist(std::uint64_t bytes);
+  void wake_background_markers();
+  void mark_in_background();
+
+  AssistSchedule schedule_;
+  std::atomic<int> unstarted_markers_;
+  std::atomic<int> sleeping_markers_{0};
+  rt::Semaphore wake_;
+  std::atomic<bool> in_transition_{false};
+  std::atomic<bool> roots_left_{false};
+  StopReason cycle_reason_ = StopReason::kHeap;  // changes only while the world is stopped
+};
+
+}  // namespace stw::gc

@@ -1,0 +1,97 @@
+#include "gc/heap.h"
+
+#include <stwlab/gc.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "gc/boehm/boehm.h"
+#include "gc/collector.h"
+#include "gc/concurrent/concurrent.h"
+#include "gc/fault.h"
+#include "gc/none/none.h"
+#include "gc/parallel/parallel.h"
+
+namespace stw::gc {
+namespace {
+
+struct Registration {
+  CollectorSummary summary;
+  Collector* (*create)(const HeapSettings&);
+};
+
+template <class Kind>
+constexpr Registration registration(std::string_view name, std::string_view description) {
+  return {{name, description},
+          [](const HeapSettings& settings) -> Collector* { return new Kind(settings); }};
+}
+
+constexpr std::array kCollectors = {
+    registration<Boehm>("boehm", "Boehm GC marks and sweeps while our scheduler holds the world"),
+    registration<Parallel>("parallel", "Stop-the-world marking by the stopped Ps; lazy sweeping"),
+    registration<Concurrent>("concurrent", "Marks beside the program, between two short stops"),
+    registration<None>("none", "The control: stops the world and frees nothing"),
+};
+
+std::atomic<Collector*> running_collector{nullptr};
+
+}  // namespace
+
+Fault injected_fault = Fault::kNone;
+
+Collector* the_collector() { return running_collector.load(std::memory_order_acquire); }
+
+std::vector<CollectorSummary> collector_summaries() {
+  std::vector<CollectorSummary> summaries;
+  summaries.reserve(kCollectors.size());
+  for (const Registration& each : kCollectors) summaries.push_back(each.summary);
+  return summaries;
+}
+
+void start_heap(const HeapSettings& settings) {
+  for (const Registration& each : kCollectors) {
+    if (each.summary.name != settings.collector) continue;
+    // Release: pairs with the_collector(), which any thread may call through statistics().
+    running_collector.store(each.create(settings), std::memory_order_release);
+    return;
+  }
+  throw std::invalid_argument("unknown collector " + std::string(settings.collector));
+}
+
+void run_thread(detail::FunctionRef<void()> life) { the_collector()->run_thread(life); }
+
+rt::StopOutcome force_collection() { return the_collector()->collect(StopReason::kForced); }
+
+void add_heap_metrics(std::map<std::string, double>& metrics) {
+  // The run may have ended in the middle of marking, and a Ptr outlives it.
+  __atomic_store_n(&detail::stw_marking, false, __ATOMIC_RELAXED);
+  const Pacer& pacer = the_collector()->pacer();
+  metrics["collections"] = pacer.cycles();
+  metrics["allocated_bytes"] = static_cast<double>(pacer.allocated_bytes());
+  metrics["heap_footprint_bytes"] = static_cast<double>(the_collector()->footprint_bytes());
+}
+
+bool collect() {
+  rt::require_goroutine("collect");
+  for (;;) {
+    rt::await_restart();
+    const rt::StopOutcome outcome = force_collection();
+    if (outcome != rt::StopOutcome::kGaveWay) return outcome == rt::StopOutcome::kDone;
+  }
+}
+
+Statistics statistics() {
+  Collector* collector = the_collector();
+  if (collector == nullptr) return {};
+  const Pacer& pacer = collector->pacer();
+  return {.collections = pacer.cycles(),
+          .allocated_bytes = pacer.allocated_bytes(),
+          .live_bytes = collector->exact_live_bytes(),
+          .heap_bytes = pacer.heap_bytes(),
+          .goal_bytes = pacer.goal_bytes(),
+          .footprint_bytes = collector->footprint_bytes(),
+          .limit_bytes = pacer.limit_bytes()};
+}
+
+}  // namespace stw::gc

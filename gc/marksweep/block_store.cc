@@ -1,0 +1,75 @@
+#include "gc/marksweep/block_store.h"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+
+namespace stw::gc {
+namespace {
+
+constexpr Block kSearchedForSpares = 1024;
+
+}  // namespace
+
+BlockStore::BlockStore(Block capacity)
+    : capacity_(capacity), states_(reserve_table<State>(capacity)) {}
+
+Block BlockStore::take(Block blocks) {
+  const std::lock_guard hold(lock_);
+  const Block first = find(blocks);
+  if (first == kNoBlock) return kNoBlock;
+  std::int64_t reused = 0;
+  for (Block block = first; block < first + blocks; ++block) {
+    const bool dirty = states_[block] == kFreeDirty;
+    states_[block] = dirty ? kTakenDirty : kTakenClean;
+    reused += dirty ? 1 : 0;
+  }
+  count(blocks - reused, -reused);
+  high_water_.store(std::max(high_water(), first + blocks), std::memory_order_relaxed);
+  return first;
+}
+
+Block BlockStore::find(Block blocks) {
+  const std::size_t order = std::min<std::size_t>(std::bit_width(blocks), search_from_.size()) - 1;
+  bool hint_moved = false;
+  Block length = 0;
+  for (Block block = search_from_[order]; block < capacity_; ++block) {
+    length = is_free(block) ? length + 1 : 0;
+    if (length == Block{1} << order && !hint_moved) {
+      search_from_[order] = block + 1 - length;
+      hint_moved = true;
+    }
+    if (length == blocks) return block + 1 - length;
+  }
+  return kNoBlock;
+}
+
+void BlockStore::put_back(Span span, bool dirty) {
+  const std::lock_guard hold(lock_);
+  std::fill_n(states_ + span.first, span.blocks, dirty ? kFreeDirty : kFreeClean);
+  count(dirty ? 0 : -std::int64_t{span.blocks}, dirty ? span.blocks : 0);
+  for (std::size_t order = 0; order < search_from_.size(); ++order) {
+    const Block reach = std::min(span.first, (Block{1} << order) - 1);
+    search_from_[order] = std::min(search_from_[order], span.first - reach);
+  }
+}
+
+Span BlockStore::take_spare(Block end, Block most) {
+  const std::lock_guard hold(lock_);
+  const Block floor = end - std::min(end, kSearchedForSpares);
+  while (end > floor && states_[end - 1] != kFreeDirty) --end;
+  Span span{end, 0};
+  while (span.first > 0 && span.blocks < most && states_[span.first - 1] == kFreeDirty) {
+    states_[--span.first] = kTakenDirty;
+    ++span.blocks;
+  }
+  count(0, -std::int64_t{span.blocks});
+  return span;
+}
+
+void BlockStore::count(std::int64_t dirty, std::int64_t spare) {
+  dirty_.store(static_cast<Block>(dirty_blocks() + dirty), std::memory_order_relaxed);
+  spare_.store(static_cast<Block>(spare_blocks() + spare), std::memory_order_relaxed);
+}
+
+}  // namespace stw::gc

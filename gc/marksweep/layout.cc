@@ -1,0 +1,70 @@
+#include "gc/marksweep/layout.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "gc/collector.h"
+
+namespace stw::gc {
+namespace {
+
+constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
+// The limit counts objects. Blocks that are partly free take address space beyond it.
+Block blocks_for(std::uint64_t heap_limit) {
+  return static_cast<Block>((4 * heap_limit + (std::uint64_t{1} << 30)) >> kBlockShift);
+}
+
+char* reserve_heap(std::size_t bytes) {
+  const auto start =
+      reinterpret_cast<std::uintptr_t>(rt::reserve_memory(bytes + kHugePageBytes, "the heap"));
+  auto* base = reinterpret_cast<char*>(round_up(start, kHugePageBytes));
+  // Advice only: marking a scattered heap is bound by TLB misses.
+  madvise(base, bytes, MADV_HUGEPAGE);
+  return base;
+}
+
+}  // namespace
+
+Layout::Layout(std::uint64_t heap_limit)
+    : blocks_(blocks_for(heap_limit)),
+      base_(reserve_heap(bytes())),
+      kinds_(reserve_table<Kind>(blocks_)),
+      large_(reserve_table<LargeInfo>(blocks_)),
+      shapes_() {
+  shapes_[kFreeKind] = {reserve_table<Mark>(1), 0, 0, 0, 0, 0};
+  shapes_[kLargeKind] = {reserve_table<Mark>(blocks_), 0, 0, 0, 1, 1};
+
+  // Pools with about as many objects in a block share a table, so marks cost what they need to.
+  Mark* table = nullptr;
+  std::uint32_t table_width = 0;
+  for (std::size_t pool = 0; pool < detail::kPools; ++pool) {
+    const auto size = static_cast<std::uint32_t>(detail::object_bytes_of(pool));
+    const auto slots = static_cast<std::uint32_t>((kBlockBytes + size - 1) / size);
+    const std::uint32_t width =
+        std::max<std::uint32_t>(std::bit_ceil(slots), sizeof(std::uint64_t));
+    if (width != table_width) table = reserve_table<Mark>(std::size_t{blocks_} * width);
+    table_width = width;
+    shapes_[kind_of_pool(pool)] = {.marks = table,
+                                   .reciprocal = UINT32_MAX / size + 1,
+                                   .object_bytes = size,
+                                   .scanned_bytes = detail::is_scanned(pool) ? size : 0,
+                                   .objects = static_cast<std::uint32_t>(kBlockBytes / size),
+                                   .marks_per_block = width};
+  }
+}
+
+Slot Layout::slot_at(std::size_t offset) const {
+  const Kind kind = kind_of(offset >> kBlockShift);
+  if (kind != kLargeKind) return small_slot(kind, offset);
+  const Block first = large_[offset >> kBlockShift].first;
+  const LargeInfo& info = large_[first];
+  // Acquire: pairs with Space::prepare_large(), so that no stale contents are scanned.
+  return {shapes_[kLargeKind].marks_of(first), std::size_t{first} << kBlockShift,
+          std::size_t{info.blocks} << kBlockShift,
+          info.scanned_bytes.load(std::memory_order_acquire)};
+}
+
+}  // namespace stw::gc

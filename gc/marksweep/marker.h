@@ -1,0 +1,45 @@
+// Conservative marking, by any number of Ps at once, with the world stopped or running.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "gc/marksweep/layout.h"
+#include "gc/marksweep/work_pool.h"
+#include "runtime/collector_support.h"
+
+namespace stw::gc {
+
+// Effort is counted in bytes scanned, plus a little for each pointer followed.
+using Effort = std::int64_t;
+
+// Those that take `p` are for its holder, in a Region or a stop.
+class Marker {
+ public:
+  Marker(const Layout& layout, int procs);
+
+  void begin(const rt::WorldStop&, Mark white);
+
+  // Has whatever these words point to marked. It reads no mark, so it is quick.
+  void add_roots(int p, const void* begin, const void* end);
+  void add_if_white(int p, const void* pointer);
+
+  enum class Until { kDone, kStopRequested };
+  // Marks until `budget` is spent or no work can be had. Returns the effort spent.
+  Effort drain(int p, Effort budget, Until until);
+
+  bool done() const { return pool_.empty(); }
+  Effort effort() const { return effort_.load(std::memory_order_relaxed); }
+  std::uint64_t marked_bytes() const { return marked_bytes_.load(std::memory_order_relaxed); }
+
+ private:
+  Effort drain_packet(int p, Packet& packet, Effort budget, Until until);
+
+  const Layout& layout_;
+  Mark white_ = kFreeMark;
+  WorkPool pool_;
+  alignas(rt::kCacheLineBytes) std::atomic<Effort> effort_{0};
+  std::atomic<std::uint64_t> marked_bytes_{0};
+};
+
+}  // namespace stw::gc

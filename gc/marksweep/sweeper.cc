@@ -1,0 +1,100 @@
+#include "gc/marksweep/sweeper.h"
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+namespace stw::gc {
+namespace {
+
+constexpr Block kBlocksPerPiece = 8;
+constexpr std::uint64_t kEveryByte = 0x0101010101010101;
+
+// Frees every mark that is not `live`, eight at a time. Returns how many are left.
+std::size_t keep_live(Mark* marks, std::size_t count, Mark live) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; i += sizeof(std::uint64_t)) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, marks + i, sizeof eight);
+    eight &= live * kEveryByte;
+    std::memcpy(marks + i, &eight, sizeof eight);
+    kept += eight * kEveryByte >> 56;
+  }
+  return kept / live;
+}
+
+}  // namespace
+
+Sweeper::Sweeper(Layout& layout, BlockStore& store, bool poison)
+    : layout_(layout),
+      store_(store),
+      poison_(poison),
+      info_(reserve_table<BlockInfo>(layout.blocks())) {
+  partial_.fill(kNoBlock);
+}
+
+void Sweeper::begin(const rt::WorldStop&, Mark live) {
+  ++pass_;
+  live_ = live;
+  end_ = store_.high_water();
+  next_.store(0, std::memory_order_relaxed);
+  swept_.store(0, std::memory_order_relaxed);
+  partial_.fill(kNoBlock);
+}
+
+bool Sweeper::sweep_piece() {
+  if (next_.load(std::memory_order_relaxed) >= end_) return false;
+  const Block first = next_.fetch_add(kBlocksPerPiece, std::memory_order_relaxed);
+  if (first >= end_) return false;
+  for (Block block = first; block < std::min(first + kBlocksPerPiece, end_); ++block) {
+    const Kind kind = layout_.kind_of(block);
+    if (kind == kFreeKind || info_[block].exempt_from.load(std::memory_order_relaxed) == pass_)
+      continue;
+    if (kind == kLargeKind) {
+      sweep_large(block);
+    } else {
+      sweep_small(block, kind);
+    }
+  }
+  // Release: pairs with done(), whose caller may go on to rely on the poison and the free blocks.
+  swept_.fetch_add(kBlocksPerPiece, std::memory_order_release);
+  return true;
+}
+
+void Sweeper::sweep_small(Block block, Kind kind) {
+  const Shape& shape = layout_.shape_of(kind);
+  Mark* const marks = shape.marks_of(block);
+  for (std::size_t i = 0; poison_ && i < shape.objects; ++i) {
+    if (marks[i] != opposite(live_)) continue;
+    std::memset(layout_.address_of(block) + i * shape.object_bytes, kPoison, shape.object_bytes);
+  }
+  const std::size_t live = keep_live(marks, shape.objects, live_);
+  if (live == 0) {
+    layout_.set_kind(block, kFreeKind);
+    store_.put_back({block, 1}, true);
+  } else if (live < shape.objects) {
+    const std::lock_guard hold(lock_);
+    info_[block].next_partial = std::exchange(partial_[pool_of_kind(kind)], block);
+  }
+}
+
+void Sweeper::sweep_large(Block block) {
+  // Atomic: another sweeper may have freed the object by its first block, and this one be reused.
+  const std::atomic_ref mark(*layout_.shape_of(kLargeKind).marks_of(block));
+  if (mark.load(std::memory_order_relaxed) != opposite(live_)) return;
+  mark.store(kFreeMark, std::memory_order_relaxed);
+  const Span span{block, layout_.large_info(block).blocks};
+  if (poison_) std::memset(layout_.address_of(block), kPoison, span.blocks * kBlockBytes);
+  for (Block i = 0; i < span.blocks; ++i) layout_.set_kind(block + i, kFreeKind);
+  store_.put_back(span, true);
+}
+
+Block Sweeper::take_partial(std::size_t pool) {
+  const std::lock_guard hold(lock_);
+  const Block block = partial_[pool];
+  if (block != kNoBlock) partial_[pool] = info_[block].next_partial;
+  return block;
+}
+
+}  // namespace stw::gc

@@ -1,0 +1,61 @@
+// Sweeps lazily, outside the pause. It reads marks and never objects: dead marks become free, an
+// empty block goes back to the store, and one with room goes on its pool's list.
+//
+// Every block is swept before the next marking begins, so a marker never sees a block being freed.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "gc/marksweep/block_store.h"
+#include "gc/marksweep/layout.h"
+#include "runtime/collector_support.h"
+
+namespace stw::gc {
+
+// What the checking mode fills dead objects with.
+inline constexpr unsigned char kPoison = 0xdb;
+
+// All but done() are for a caller in a Region or a stop.
+class Sweeper {
+ public:
+  Sweeper(Layout& layout, BlockStore& store, bool poison);
+
+  // Objects of the colour `live` survive. It takes constant time.
+  void begin(const rt::WorldStop&, Mark live);
+  // Sweeps a few blocks. Returns false if none is left to begin.
+  bool sweep_piece();
+  bool done() const { return swept_.load(std::memory_order_acquire) >= end_; }
+
+  // A swept block of `pool` that has free slots, for the caller alone, or kNoBlock.
+  Block take_partial(std::size_t pool);
+  // Spares a block that has just left the store. Call it before setting its kind.
+  void exempt(Block block) { info_[block].exempt_from.store(pass_, std::memory_order_relaxed); }
+
+ private:
+  struct BlockInfo {
+    std::atomic<std::uint32_t> exempt_from;
+    Block next_partial;
+  };
+
+  void sweep_small(Block block, Kind kind);
+  void sweep_large(Block block);
+
+  Layout& layout_;
+  BlockStore& store_;
+  const bool poison_;
+  BlockInfo* const info_;
+
+  // These change only while the world is stopped.
+  std::uint32_t pass_ = 0;
+  Mark live_ = kFreeMark;
+  Block end_ = 0;
+
+  alignas(rt::kCacheLineBytes) std::atomic<Block> next_{0};
+  std::atomic<Block> swept_{0};
+  rt::SpinLock lock_;  // guards the lists
+  std::array<Block, detail::kPools> partial_;
+};
+
+}  // namespace stw::gc

@@ -1,0 +1,72 @@
+// The marking that is still to do, in packets.
+//
+// Each P has a shelf of packets. It takes from its own first, and steals when that is empty. A
+// marker holds a packet only inside a Region or a stop, so at every stop all work is on the
+// shelves, and a P that goes idle takes none with it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/platform/lock.h"
+#include "runtime/platform/memory.h"
+
+namespace stw::gc {
+
+// The offset of a word's target in the heap, or a part of a large object (see marker.cc).
+using Work = std::uint64_t;
+
+// A stack.
+struct Packet {
+  static constexpr std::size_t kCapacity = 4094;
+
+  Packet* next;
+  std::size_t count;
+  std::array<Work, kCapacity> entries;
+};
+
+// All but empty() are for the holder of `p`, in a Region or a stop.
+class WorkPool {
+ public:
+  WorkPool(int procs, std::size_t most_bytes);
+
+  // At most half a packet.
+  void add(int p, std::span<const Work> work);
+
+  // Null if every shelf is empty. The packet counts as unfinished until it is handed back.
+  Packet* take(int p);
+  void hand_back(int p, Packet* packet);
+  // Shelves the older half of a held packet, which is where the largest subgraphs hang.
+  void share_half(int p, Packet& packet);
+  bool has_shelved(int p) const {
+    return shelves_[p].packets.load(std::memory_order_relaxed) != nullptr;
+  }
+
+  // No packet is shelved or held. Acquire: pairs with hand_back().
+  bool empty() const { return unfinished_.load(std::memory_order_acquire) == 0; }
+
+ private:
+  struct alignas(rt::kCacheLineBytes) Shelf {
+    rt::SpinLock lock;  // guards `packets`, and what is in them
+    std::atomic<Packet*> packets{nullptr};
+    Packet* spare = nullptr;  // the P's alone
+  };
+
+  Packet* new_packet(Shelf& shelf);
+  static void shelve(Shelf& shelf, Packet* packet);
+
+  std::vector<Shelf> shelves_;
+  const std::size_t capacity_;
+  Packet* const arena_;
+
+  alignas(rt::kCacheLineBytes) std::atomic<std::size_t> unfinished_{0};
+  rt::SpinLock free_lock_;  // guards the two below
+  Packet* free_ = nullptr;
+  std::size_t carved_ = 0;
+};
+
+}  // namespace stw::gc

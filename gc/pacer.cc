@@ -1,0 +1,71 @@
+#include "gc/pacer.h"
+
+#include <algorithm>
+
+#include "gc/processor_cache.h"
+
+namespace stw::gc {
+namespace {
+
+constexpr std::uint64_t kMinimumGoal = std::uint64_t{4} << 20;
+// The most that any collector reserves address space for.
+constexpr std::uint64_t kMaximumLimit = std::uint64_t{1} << 40;
+
+}  // namespace
+
+Pacer::Pacer(const HeapSettings& settings)
+    : procs_(settings.procs),
+      limit_(std::min(settings.limit, kMaximumLimit)),
+      growth_(settings.growth) {
+  set_goal();
+}
+
+void Pacer::set_runway(double share) {
+  runway_ = share;
+  set_goal();
+}
+
+bool Pacer::postpone() {
+  std::uint64_t trigger = trigger_.load(kRelaxed);
+  const std::uint64_t heap = heap_bytes();
+  return heap >= trigger && trigger_.compare_exchange_strong(
+                                trigger, heap + std::max(heap, kMinimumGoal) / 4, kRelaxed);
+}
+
+void Pacer::begin_cycle(const rt::WorldStop& stop) {
+  take_back_runs(stop);
+  allocated_before_cycle_ = allocated_bytes();
+}
+
+void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes) {
+  take_back_runs(stop);
+  // Markers that race count an object twice, and Boehm's figure is an estimate.
+  live_bytes = std::min(live_bytes, allocated_before_cycle_ - freed_.load(kRelaxed));
+  stop.work().live_bytes = live_bytes;
+  live_.store(live_bytes, kRelaxed);
+  freed_.store(allocated_before_cycle_ - live_bytes, std::memory_order_release);
+  cycles_.store(cycles() + 1, kRelaxed);
+  set_goal();
+}
+
+void Pacer::take_back_runs(const rt::WorldStop& stop) {
+  std::int64_t unreported = 0;
+  for (int p = 0; p < procs_; ++p) unreported += ProcessorCache::of(p).drop_runs();
+  add_allocated(unreported);
+  describe(stop);
+}
+
+void Pacer::describe(const rt::WorldStop& stop) const {
+  stop.work().cycle = cycles() + 1;
+  stop.work().heap_bytes = heap_bytes();
+}
+
+void Pacer::set_goal() {
+  const auto live = static_cast<double>(live_bytes());
+  const double goal =
+      std::min(std::max(live * growth_, double{kMinimumGoal}), static_cast<double>(limit_));
+  goal_.store(static_cast<std::uint64_t>(goal), kRelaxed);
+  trigger_.store(static_cast<std::uint64_t>(goal - runway_ * (goal - live)), kRelaxed);
+}
+
+}  // namespace stw::gc
