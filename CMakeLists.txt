@@ -15,6 +15,10 @@ set_target_properties(stwlab_core PROPERTIES
 target_include_directories(stwlab_core PUBLIC "$<BUILD_INTERFACE:${STWLAB_INCLUDE_DIRS}>")
 target_compile_features(stwlab_core PUBLIC cxx_std_20)
 target_compile_options(stwlab_core PRIVATE -fno-semantic-interposition -fno-plt)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # Whatever the embedding project's build type, the pauses are those of an optimised runtime.
+  target_compile_options(stwlab_core PRIVATE -O2)
+endif()
 target_link_libraries(stwlab_core PRIVATE stwlab_strict)
 target_link_options(stwlab_core PRIVATE
   -Wl,-z,now -Wl,-Bsymbolic-functions
@@ -23,12 +27,20 @@ target_link_options(stwlab_core PRIVATE
 add_subdirectory(runtime/plugin)
 add_subdirectory(runtime)
 add_subdirectory(gc)
-add_subdirectory(workloads)
-add_subdirectory(lab)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(workloads)
+  add_subdirectory(lab)
+  include(cmake/Install.cmake)
+else()
+  # A project that embeds the runtime needs the harness, but no command and no built-in workload.
+  add_subdirectory(workloads EXCLUDE_FROM_ALL)
+  install(TARGETS stwlab_core)
+endif()
 
 if(STWLAB_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 if(STWLAB_BENCHMARKS)
   add_subdirectory(bench)

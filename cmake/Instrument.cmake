@@ -60,6 +60,11 @@ foreach(directory IN LISTS STWLAB_INCLUDE_DIRS)
     stwlab_stage("${directory}/${header}" "${PROJECT_BINARY_DIR}/include/${header}" toolchain_files)
   endforeach()
 endforeach()
+# The command recompiles a built-in workload for another poll spacing.
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/workloads/*.h")
+foreach(header IN LISTS headers)
+  stwlab_stage("${PROJECT_SOURCE_DIR}/${header}" "${STWLAB_SUPPORT_DIR}/src/${header}" toolchain_files)
+endforeach()
 
 # An empty header that every checked file includes, so that a new plug-in recompiles them all.
 set(plugin_stamp "${PROJECT_BINARY_DIR}/plugin_stamp.h")
@@ -69,7 +74,7 @@ add_custom_command(OUTPUT "${plugin_stamp}" DEPENDS stwlab_plugin COMMENT "" VER
 # All that compiling a workload needs, but for the library.
 add_custom_target(stwlab_toolchain ALL DEPENDS ${toolchain_files} "${plugin_stamp}")
 
-stwlab_write_flags(compiler "${CMAKE_CXX_COMPILER}")
+stwlab_write_flags(compiler "${STWLAB_COMPILER}")
 stwlab_write_flags(spacing ${STWLAB_DEFAULT_POLL_SPACING})
 stwlab_write_flags(link -shared ${link_flags} -Wl,-z,defs "@PREFIX@/lib/libstwlab.so" ${STWLAB_SANITIZER_FLAGS})
 

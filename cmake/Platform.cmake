@@ -36,3 +36,10 @@ if(NOT EXISTS "${STWLAB_GCC_PLUGIN_DIR}/include/gcc-plugin.h")
     "stwlab needs the plug-in headers of ${CMAKE_CXX_COMPILER}. "
     "Run scripts/setup, or install gcc-${STWLAB_GCC_MAJOR}-plugin-dev.")
 endif()
+
+# The compiler for users' workloads. `c++` may later point elsewhere, so follow the link, unless it
+# leads to a wrapper such as ccache.
+file(REAL_PATH "${CMAKE_CXX_COMPILER}" STWLAB_COMPILER)
+if(NOT STWLAB_COMPILER MATCHES "[+][+][^/]*$")
+  set(STWLAB_COMPILER "${CMAKE_CXX_COMPILER}")
+endif()

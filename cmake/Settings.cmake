@@ -1,7 +1,8 @@
 # Options, warnings and the layout of the build tree, which mirrors an installed prefix.
 
-option(STWLAB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(STWLAB_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(STWLAB_TESTS "Build the tests" ON PROJECT_IS_TOP_LEVEL OFF)
+cmake_dependent_option(STWLAB_BENCHMARKS "Build the benchmarks" ON PROJECT_IS_TOP_LEVEL OFF)
 option(STWLAB_CHECKED "Check the runtime's invariants as it runs" OFF)
 set(STWLAB_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
@@ -22,8 +23,11 @@ set(STWLAB_INCLUDE_DIRS
   "${PROJECT_SOURCE_DIR}/workloads/include")
 
 set(STWLAB_WARNINGS
-  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor
-  -Werror)
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor)
+# CI keeps the code free of this version's warnings. A newer one's must not stop a user's build.
+if(PROJECT_IS_TOP_LEVEL AND STWLAB_GCC_MAJOR EQUAL 12)
+  list(APPEND STWLAB_WARNINGS -Werror)
+endif()
 
 set(STWLAB_SANITIZER_FLAGS)
 if(STWLAB_SANITIZE)
