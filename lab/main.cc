@@ -107,7 +107,8 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
   });
   report.add_option("RESULTS", args.files, "Result files, which are merged")->required();
   add_path(report, "--out", args.directory, "DIR", "Where index.html goes")->required();
-  add_path(report, "--poll-cost", args.poll_cost, "FILE", "What `polls --json` measured");
+  add_path(report, "--poll-cost", args.poll_cost, "FILE",
+           "What `polls --json` measured, for its figure");
 
   CLI::App& compare = add("compare", "Test two result files for a change", [&] {
     return compare_command(args.file, args.new_file, args.fail_above);

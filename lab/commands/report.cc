@@ -1,10 +1,35 @@
 #include "lab/commands/presenter.h"
 #include "lab/output/hgrm.h"
+#include "lab/report/page.h"
 
 namespace stw::lab {
 
-int report_command(const Strings& files, const std::string& directory, const std::string&) {
-  write_hgrm_files(load_results(files), fs::path(directory) / "hgrm");
+int report_command(const Strings& files, const std::string& directory,
+                   const std::string& poll_cost_file) {
+  PollCosts costs;
+  if (!poll_cost_file.empty())
+    costs = read_poll_costs(open_input(poll_cost_file).get(), poll_cost_file);
+  const Dataset dataset = load_results(files, true);
+
+  Figures figures(dataset);
+  add_overview(figures);
+  add_sweeps(figures);
+  add_percentiles(figures);
+  add_phases(figures);
+  add_utilisation(figures);
+  add_metrics(figures);
+  add_poll_cost(figures, costs);
+  add_timelines(figures);
+  add_holdouts(figures);
+
+  make_directory(directory);
+  const fs::path page = fs::path(directory) / "index.html";
+  OutputFile file(page);
+  figures.render(directory);
+  put(file.get(), report_page(figures, directory));
+  file.commit(false);
+  write_hgrm_files(dataset, fs::path(directory) / "hgrm");
+  put(stdout, page.string() + "\n");
   return kMeasured;
 }
 

@@ -12,6 +12,21 @@ fs::path prebuilt(const std::string& instrumentation) {
   return support_directory() / "workloads" / instrumentation;
 }
 
+// The file, and the headers beside it that it includes.
+std::string built_in_hash(const Source& source) {
+  const fs::path path = source.directory / source.file;
+  Strings files{path.filename()};
+  std::string all;
+  for (std::size_t next = 0; next < files.size(); ++next) {
+    const std::string text = read_file(path.parent_path() / files[next]).value_or("");
+    for (const std::string& line : split(text, '\n')) {
+      if (line.starts_with("#include \"")) add_once(files, split(line, '"')[1]);
+    }
+    all += text;
+  }
+  return hash_text(all);
+}
+
 }  // namespace
 
 Strings built_in_names() {
@@ -49,7 +64,7 @@ Module module_for(const Source& source, const Build& build) {
   Module module{prebuilt(build.instrumentation) / (source.built_in + ".so"), "", ""};
   const bool as_shipped = build == Build{build.instrumentation, 0, "", ""};
   if (!as_shipped || !fs::exists(module.path)) module = compile(source, build);
-  module.source_hash = hash_text(read_file(source.directory / source.file).value_or(""));
+  module.source_hash = built_in_hash(source);
   return module;
 }
 

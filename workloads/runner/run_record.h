@@ -40,7 +40,6 @@ struct RunRecord : detail::WorkloadResult {
 // From bench/polls: the time with checks over the time with none, for each instrumentation.
 struct PollCost {
   double geomean = 1;
-  std::map<std::string, double> kernels;
 };
 using PollCosts = std::map<std::string, PollCost>;
 

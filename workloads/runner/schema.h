@@ -149,10 +149,7 @@ void fields(Is<PollCostFile> auto& file, auto&& field) {
   field("poll_cost", file.poll_cost, kRequired);
 }
 
-void fields(Is<PollCost> auto& cost, auto&& field) {
-  field("geomean", cost.geomean, kRequired);
-  field("kernels", cost.kernels, kAlways);
-}
+void fields(Is<PollCost> auto& cost, auto&& field) { field("geomean", cost.geomean, kRequired); }
 
 void fields(Is<Module> auto& module, auto&& field) {
   field("workloads", module.workloads, kRequired);

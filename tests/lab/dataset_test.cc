@@ -1,0 +1,87 @@
+#include "lab/analysis/dataset.h"
+
+#include "lab/output/holdouts.h"
+#include "lab/output/summary.h"
+#include "tests/lab/command.h"
+
+namespace stw::lab {
+namespace {
+
+Dataset pooled(std::vector<RunRecord> runs) {
+  Dataset dataset;
+  for (RunRecord& run : runs) dataset.add(std::move(run));
+  dataset.sort();
+  return dataset;
+}
+
+TEST(Pooling, JoinsOnlyRunsOfEqualSettingsSourceAndMachine) {
+  const auto cells_with = [](auto change) {
+    RunRecord other = made_run({2});
+    change(other);
+    return pooled({made_run({1}), other}).cells().size();
+  };
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.seed = 9; }), 1);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.settings["deadline_ns"] = 1e9; }), 1);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.settings["deadline_ns"] = 2e9; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.settings["not_yet_invented"] = true; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.params["ms"] = 1.0; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.source_hash = "edited"; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.context["cpu"] = std::string("other"); }), 2);
+}
+
+TEST(Pooling, IgnoresWhatAGapWasFittedTo) {
+  std::vector<RunRecord> runs{made_run({1}), made_run({2})};
+  for (RunRecord& run : runs) {
+    run.settings["gap_ns"] = run.stops[0].ttsp_ns;
+    run.derived_settings = {"gap_ns"};
+  }
+  EXPECT_EQ(pooled(runs).cells().size(), 1);
+}
+
+TEST(Pooling, KeepsOutWarmUpsFaultsAndStopsOfTheOtherReason) {
+  RunRecord run = made_run({10, 20, 5000});
+  run.stops[2].reason = StopReason::kHeap;
+  run.warmup_stops = made_run({7000}).stops;
+  RunRecord failed = made_run({9000});
+  failed.outcome = Outcome::kFailed;
+
+  const Dataset dataset = pooled({run, failed});
+  const std::vector<Row> rows = dataset.rows();
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0].series().ttsp.all.sorted(), (std::vector<std::int64_t>{10, 20}));
+  EXPECT_EQ(rows[1].series().ttsp.all.sorted(), std::vector<std::int64_t>{5000});
+  EXPECT_TRUE(mentions(stops_table(dataset).text(), "failed (1 run)"));
+}
+
+TEST(Table, KeepsTimeOutsAsLowerBoundsAndMarksThinPercentiles) {
+  const Dataset dataset =
+      pooled({made_run({300, 400, 1'003'000'000}), made_run({100, 200}, "loop")});
+  const std::string table = stops_table(dataset).text();
+  EXPECT_TRUE(mentions(table, "400ns / > 1s* / > 1s"));
+  EXPECT_TRUE(mentions(table, "100ns / 200ns* / 200ns"));
+  EXPECT_TRUE(mentions(join(caveats(dataset)), "Too few stops for a p99"));
+  EXPECT_EQ(caveats(pooled({made_run(std::vector<std::int64_t>(100, 5000))})), Strings{});
+}
+
+TEST(Table, AddsUpTheTwoPausesOfAConcurrentCycle) {
+  RunRecord run = made_run({1000, 3000});
+  run.stops[0].work = {.phase = Phase::kStartMarking, .cycle = 1};
+  run.stops[1].work = {.phase = Phase::kFinishMarking, .cycle = 1};
+  const Dataset dataset = pooled({run});
+  EXPECT_EQ(dataset.rows()[0].series().cycle_pause.sorted(), std::vector<std::int64_t>{6000});
+}
+
+TEST(Places, AreRankedByAllTheWaitingThatTheyCaused) {
+  RunRecord run = made_run({400'000, 400'000, 700'000, 50});
+  for (int i = 0; i < 3; ++i) {
+    run.stops[i].holdout =
+        Holdout{7, "worker", Cause::kNoSafepoint, "f", "a.cc", i < 2 ? 1 : 2, {}};
+  }
+  const std::vector<RankedPlace> ranking = rank_places(pooled({run}), 10);
+  ASSERT_EQ(ranking.size(), 2);
+  EXPECT_EQ(describe_holdout(ranking[0].place.holdout), "worker a.cc:1 (no safepoint)");
+  EXPECT_EQ(ranking[0].place.waited_ns, 800'000);
+}
+
+}  // namespace
+}  // namespace stw::lab

@@ -1,0 +1,122 @@
+#include <nlohmann/json.hpp>
+
+#include "tests/lab/command.h"
+
+namespace stw::lab {
+namespace {
+
+using RunCommand = CommandTest;
+using nlohmann::json;
+
+TEST_F(RunCommand, WritesEveryStopOfEveryCell) {
+  const json file = json::parse(
+      succeed("stwlab run chunks idle --preempt prologue,loop --set ms=1,2 --stops 5 --gap 1ms "
+              "--runs 2 --seed 7 --procs 2 --deadline 20s --json - --csv a.csv --log a.log"));
+  EXPECT_EQ(file["format"], 1);
+  for (const char* key : {"version", "compiler", "kernel", "cpu", "usable_cpus"}) {
+    EXPECT_TRUE(file["context"].contains(key)) << key;
+  }
+  std::set<json> distinct;
+  for (const json& run : file["runs"]) {
+    distinct.insert(json::array({run["workload"], run["params"], run["preempt"], run["seed"]}));
+    EXPECT_EQ(run["outcome"], "ok");
+    EXPECT_EQ(run["ended_by"], "stops");
+    EXPECT_EQ(run["params"]["goroutines"], 1);
+    EXPECT_EQ(run["settings"]["gap_ns"], 1'000'000);
+    ASSERT_EQ(run["stops"].size(), 5);
+    for (const json& stop : run["stops"]) {
+      const auto ns = [&](const char* key) { return stop[key].get<std::int64_t>(); };
+      EXPECT_EQ(ns("pause_ns"), ns("ttsp_ns") + ns("stopped_ns") + ns("restart_ns"));
+      EXPECT_EQ(stop["ps"].size(), 2);
+    }
+  }
+  EXPECT_EQ(file["runs"].size(), 12);
+  EXPECT_EQ(distinct.size(), 12);
+
+  const Strings rows = split(trim(read("a.csv")), '\n');
+  ASSERT_EQ(rows.size(), 1 + 12 * 5);
+  const Strings header = split(rows[0], ',');
+  ASSERT_EQ(split(rows[1], ',').size(), header.size());
+  const auto column = std::find(header.begin(), header.end(), "ttsp_ns") - header.begin();
+  EXPECT_EQ(split(rows[1], ',').at(column), file["runs"][0]["stops"][0]["ttsp_ns"].dump());
+  EXPECT_EQ(split(trim(read("a.log")), '\n').size(), 12 * 6);
+}
+
+TEST_F(RunCommand, AHoldoutIsAResultWithItsLineAndAdvice) {
+  const std::string out =
+      succeed("stwlab run spin --preempt prologue --deadline 300ms --json a.json");
+  for (const char* part : {"> 300ms", "spinner workloads/spin.cc:", "held up", "no safepoint: "}) {
+    EXPECT_TRUE(mentions(out, part));
+  }
+  const RunRecord run = read_runs("a.json").at(0);
+  EXPECT_EQ(run.outcome, Outcome::kHeldUp);
+  EXPECT_TRUE(mentions(out, "| " + run.source_lines.at(0).text));
+  EXPECT_TRUE(mentions(succeed("stwlab show a.json --scene"), "####| never stopped"));
+}
+
+TEST_F(RunCommand, SaysWhenARunWasCutShort) {
+  EXPECT_TRUE(
+      mentions(succeed("stwlab run idle --preempt prologue --stops 1000000 --duration 50ms"),
+               "cut short by duration"));
+}
+
+TEST_F(RunCommand, TheSeedFixesTheOrder) {
+  const auto order = [&](int seed) {
+    succeed(fmt::format("stwlab run idle --stops 1 --gc none --seed {} --json a.json", seed));
+    Strings names;
+    for (const RunRecord& run : read_runs("a.json")) names.push_back(run.preempt);
+    return names;
+  };
+  const Strings first = order(1);
+  EXPECT_EQ(first.size(), policies().size());
+  EXPECT_EQ(order(1), first);
+  EXPECT_NE(order(2), first);
+}
+
+TEST_F(RunCommand, TracesGoroutinesAndStops) {
+  const json trace = json::parse(succeed(
+      "stwlab run calls --preempt prologue --procs 2 --set goroutines=3 --stops 20 --gap 10ms "
+      "--deadline 20s --trace - --hgrm h"));
+  std::map<std::string, int> counts;
+  for (const json& event : trace["traceEvents"]) {
+    ++counts[event["name"].get<std::string>()];
+    EXPECT_GE(event.value("ts", 0.0), 0);
+  }
+  EXPECT_EQ(counts["forced stop"], 20);
+  EXPECT_GE(counts["time-to-safepoint"], 20);
+  EXPECT_GT(counts["caller"], 0);
+  EXPECT_TRUE(mentions(read("h/calls-prologue-forced-ttsp.hgrm"), "Total count    =           20"));
+}
+
+TEST_F(RunCommand, NoChildOutlivesIt) {
+  for (const char* signal : {"KILL", "TERM"}) {
+    write("a.json", "precious");
+    succeed(fmt::format(R"(
+      stwlab run calls --preempt prologue --stops 0 --duration 10m --json a.json & parent=$!
+      until child=$(pgrep -P $parent -f 'calls.so calls'); do sleep 0.02; done
+      kill -{} $parent
+      while ps -o stat= -p $child | grep -qv Z; do sleep 0.02; done)",
+                        signal));
+    EXPECT_EQ(read("a.json"), "precious");
+  }
+}
+
+TEST_F(RunCommand, AFullDiskIsReportedAndTheTableStillShown) {
+  const Answer answer = shell("stwlab run idle --preempt prologue --stops 3 --json /dev/full");
+  EXPECT_EQ(answer.status, 1);
+  EXPECT_TRUE(mentions(answer.err, "No space left"));
+  EXPECT_TRUE(mentions(answer.out, "time-to-safepoint"));
+}
+
+TEST_F(RunCommand, ListAndDoctorNameWhatThereIs) {
+  const std::string list = succeed("stwlab list");
+  for (const char* part : {"chunks", "ms=20", "adaptive", "boehm"})
+    EXPECT_TRUE(mentions(list, part));
+  const std::string doctor = succeed("stwlab doctor");
+  for (const char* part : {"CPU quota", "steal time", "frequency scaling", "stalls"}) {
+    EXPECT_TRUE(mentions(doctor, part));
+  }
+}
+
+}  // namespace
+}  // namespace stw::lab
