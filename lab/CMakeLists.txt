@@ -30,3 +30,4 @@ target_link_libraries(stwlab PRIVATE stwlab_lab stwlab_strict CLI11::CLI11)
 add_dependencies(stwlab stwlab_runner stwlab_toolchain)
 add_custom_command(TARGET stwlab POST_BUILD VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E create_symlink bin/stwlab "${PROJECT_BINARY_DIR}/stwlab")
+install(TARGETS stwlab RUNTIME DESTINATION bin)

@@ -14,3 +14,4 @@ set_target_properties(stwlab_runner PROPERTIES
   INSTALL_RPATH "$ORIGIN/..")
 target_link_libraries(stwlab_runner PRIVATE stwlab_results stwlab_strict ${CMAKE_DL_LIBS})
 target_link_options(stwlab_runner PRIVATE -Wl,-z,now)
+install(TARGETS stwlab_runner RUNTIME DESTINATION lib/stwlab)
