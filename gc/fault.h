@@ -9,8 +9,7 @@ enum class Fault {
   kNoGoroutines,
   kNoGlobals,
   kNoRootBlocks,
-  kNoSnapshot,  // `concurrent` ignores what the snapshot of the roots hands over
-  kKeepRuns,    // Ps keep their free objects across a collection
+  kKeepRuns,  // Ps keep their free objects across a collection
 };
 
 // Set before the run. Only slow paths read it.

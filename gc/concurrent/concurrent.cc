@@ -96,7 +96,8 @@ StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<boo
 
     const rt::Time begin = rt::now();
     if (!has_fault(Fault::kNoGlobals)) rt::visit_globals(stop, kAddRoots);
-    rt::begin_root_snapshot(stop, has_fault(Fault::kNoSnapshot) ? kIgnore : kAddRoots);
+    const bool faulty = has_fault(Fault::kNoGoroutines) || has_fault(Fault::kNoRootBlocks);
+    rt::begin_root_snapshot(stop, faulty ? kIgnore : kAddRoots);
     stop.work().mark_ns = (rt::now() - begin).count();
     roots_left_.store(true, std::memory_order_relaxed);
     set_marking(true);
@@ -191,6 +192,14 @@ void Concurrent::wake_background_markers() {
   }
 }
 
+bool Concurrent::retire_if_idle() {
+  // No cycle starts during a Region, so the next one's starter sees this count.
+  const rt::Region region;
+  if (marking() && (!out_of_work() || pacer().due())) return false;
+  sleeping_markers_.fetch_add(1, std::memory_order_relaxed);
+  return true;
+}
+
 void Concurrent::mark_in_background() {
   for (Backoff backoff;; rt::safepoint()) {
     if (step(kEffortPerStep) > 0) {
@@ -199,9 +208,7 @@ void Concurrent::mark_in_background() {
       backoff.wait();
     } else if (marking() && pacer().due()) {
       finish_marking(StopReason::kHeap);
-    } else {
-      // No safepoint since marking() was read, so the next cycle's starter sees this count.
-      sleeping_markers_.fetch_add(1, std::memory_order_relaxed);
+    } else if (retire_if_idle()) {
       wake_.acquire();
     }
     if (rt::work_is_waiting()) yield();

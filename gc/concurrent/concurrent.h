@@ -43,6 +43,7 @@ class Concurrent final : public MarkSweep {
   Effort step(Effort budget);
   void assist(std::uint64_t bytes);
   void wake_background_markers();
+  bool retire_if_idle();
   void mark_in_background();
 
   AssistSchedule schedule_;

@@ -1,0 +1,166 @@
+// What is particular to marking beside the program.
+#include <array>
+#include <memory>
+
+#include "gc/fault.h"
+#include "tests/gc/heap_test.h"
+
+namespace stw::test {
+namespace {
+
+bool marking() { return __atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED); }
+
+void allocate_until_marking_is(bool wanted) {
+  while (marking() != wanted) keep(gc::make<long>());
+}
+
+// With one P and no time slices, nothing marks unless the test allocates. So each `take` runs
+// after the first stop and before the marker has come to the place that it empties.
+class Hiding : public RuntimeTest {
+ protected:
+  Hiding() { config.verify_heap = true; }
+
+  template <class Put, class Take>
+  static void hide_from_marker(Put put, Take take) {
+    on_other_stack([&] {
+      for (std::size_t i = 0; i < kLists; ++i) put(i, make_list(10));
+    });
+    allocate_until_marking_is(true);
+    // A new object is black, and this stack has been scanned: the marker will look at neither.
+    std::array<Link*, kLists> hidden;
+    for (std::size_t i = 0; i < kLists; ++i) hidden[i] = take(i);
+    ASSERT_TRUE(marking());
+    allocate_until_marking_is(false);
+    for (const Link* list : hidden) EXPECT_TRUE(is_whole_list(list, 10));
+  }
+
+  static void hide_from_heap_slots() {
+    auto* slots = gc::make_array<gc::Ptr<Link>>(kLists);
+    hide_from_marker([=](std::size_t i, Link* list) { slots[i] = list; },
+                     [=](std::size_t i) -> Link* { return std::exchange(slots[i], nullptr); });
+  }
+
+  static constexpr std::size_t kLists = 50;
+};
+STW_INSTANTIATE(Hiding, .policies = {"none"}, .procs = {1}, .collectors = {"concurrent"});
+
+TEST_P(Hiding, WhatWasInAHeapObjectFails) { run(hide_from_heap_slots); }
+
+TEST_P(Hiding, SucceedsInTheControlWithoutABarrier) {
+  gc::injected_fault = gc::Fault::kNoBarrier;
+  const Result result = run_to_failure(hide_from_heap_slots);
+  EXPECT_NE(result.error.find("heap check: marking missed"), std::string::npos) << result.error;
+}
+
+TEST_P(Hiding, WhatWasInAGlobalFails) {
+  run([] {
+    static std::array<Link*, kLists> slots;
+    hide_from_marker([](std::size_t i, Link* list) { slots[i] = list; },
+                     [](std::size_t i) { return std::exchange(slots[i], nullptr); });
+  });
+}
+
+TEST_P(Hiding, WhatWasInAChannelFails) {
+  run([] {
+    const Chan<Link*> channel(kLists);
+    hide_from_marker([&](std::size_t, Link* list) { channel.send(list); },
+                     [&](std::size_t i) {
+                       Link* list = channel.recv().value_or(nullptr);
+                       if (i % 2 == 0) channel.send(nullptr);
+                       return list;
+                     });
+  });
+}
+
+TEST_P(Hiding, WhatWasInARootFails) {
+  run([] {
+    std::vector<std::unique_ptr<gc::Root<Link>>> roots(kLists);
+    hide_from_marker(
+        [&](std::size_t i, Link* list) { roots[i] = std::make_unique<gc::Root<Link>>(list); },
+        [&](std::size_t i) {
+          Link* list = *roots[i];
+          if (i % 2 == 0) {
+            *roots[i] = nullptr;
+          } else {
+            roots[i].reset();
+          }
+          return list;
+        });
+  });
+}
+
+TEST_P(Hiding, WhatAParkedSenderHeldFails) {
+  run([] {
+    const Chan<Link*> channel;
+    hide_from_marker([&](std::size_t, Link* list) { go([&, list] { channel.send(list); }); },
+                     [&](std::size_t) { return channel.recv().value_or(nullptr); });
+  });
+}
+
+STW_TEST_SUITE(Cycles, .policies = {"adaptive"}, .procs = {1, 2}, .collectors = {"concurrent"});
+
+TEST_P(Cycles, HaveTwoStopsThatShareANumber) {
+  const Result result = run([] {
+    for (int i = 0; i < 3; ++i) gc::collect();
+  });
+  ASSERT_EQ(result.stops.size(), 6U);
+  for (std::size_t i = 0; i < 6; ++i) {
+    EXPECT_EQ(result.stops[i].reason, StopReason::kForced);
+    EXPECT_EQ(result.stops[i].work.cycle, i / 2 + 1);
+    EXPECT_EQ(result.stops[i].work.phase,
+              i % 2 == 0 ? Phase::kStartMarking : Phase::kFinishMarking);
+  }
+}
+
+TEST_P(Cycles, EndAfterTheProgramHasStoppedAllocating) {
+  run([] {
+    const Link* list = make_list(100'000);
+    allocate_until_marking_is(true);
+    while (marking()) sleep(1ms);
+    EXPECT_GE(gc::statistics().live_bytes, 100'000 * sizeof(Link));
+    keep(list);
+  });
+}
+
+TEST_P(Cycles, KeepWhatManyParkedGoroutinesHold) {
+  STW_SKIP_UNDER(Thread, "it allows some 8,000 fibers");
+  config.verify_heap = true;
+  run([] {
+    constexpr int kGoroutines = 10'000;
+    WaitGroup released;
+    WaitGroup finished;
+    released.add(1);
+    finished.add(kGoroutines);
+    std::atomic<int> whole{0};
+    for (int i = 0; i < kGoroutines; ++i) {
+      go([&] {
+        const Link* list = make_list(5);
+        released.wait();
+        whole += is_whole_list(list, 5) ? 1 : 0;
+        finished.done();
+      });
+    }
+    for (int i = 0; i < 200; ++i) keep(make_list(4096));
+    // They wake, and end, in the middle of a cycle.
+    allocate_until_marking_is(true);
+    released.done();
+    finished.wait();
+    gc::collect();
+    EXPECT_EQ(whole, kGoroutines);
+  });
+}
+
+STW_TEST_SUITE(Assists, .policies = {"none"}, .procs = {1}, .collectors = {"concurrent"});
+
+TEST_P(Assists, AreRecordedAsStalls) {
+  const Result result = run([] {
+    const Link* list = make_list(kMiB);
+    churn(100, 64 * kMiB);
+    keep(list);
+  });
+  const auto is_assist = [](const Stall& stall) { return stall.kind == StallKind::kAssist; };
+  EXPECT_GT(std::count_if(result.stalls.begin(), result.stalls.end(), is_assist), 20);
+}
+
+}  // namespace
+}  // namespace stw::test

@@ -1,0 +1,144 @@
+// When collections come, and what happens at the heap limit.
+#include <new>
+
+#include "tests/gc/heap_test.h"
+
+namespace stw::test {
+namespace {
+
+// Keeps `bytes` alive in pieces, so that one stale pointer holds little of it.
+gc::Ptr<Link>* make_ballast(std::size_t bytes) {
+  const std::size_t count = bytes / (1000 * sizeof(Link));
+  auto* lists = gc::make_array<gc::Ptr<Link>>(count);
+  for (std::size_t i = 0; i < count; ++i) lists[i] = make_list(1000);
+  return lists;
+}
+
+class Pacing : public RuntimeTest {
+ protected:
+  void expect_cycles_at(double expected_bytes, std::size_t live_bytes) {
+    std::uint64_t settled = 0;
+    const Result result = run([&] {
+      const auto* ballast = make_ballast(live_bytes);
+      gc::collect();
+      settled = gc::statistics().collections;
+      churn(200, static_cast<std::size_t>(6 * expected_bytes));
+      keep(ballast);
+    });
+    int cycles = 0;
+    for (const StopRecord& stop : result.stops) {
+      if (stop.work.cycle <= settled || stop.work.phase == Phase::kStartMarking) continue;
+      ++cycles;
+      EXPECT_EQ(stop.reason, StopReason::kHeap);
+      // `concurrent` starts early, and may end at any point from there.
+      EXPECT_NEAR(static_cast<double>(stop.work.heap_bytes), expected_bytes,
+                  expected_bytes * (config.gc == "concurrent" ? 0.3 : 0.05));
+      EXPECT_NEAR(static_cast<double>(stop.work.live_bytes), static_cast<double>(live_bytes),
+                  256 * kKiB);
+    }
+    EXPECT_GE(cycles, 5);
+  }
+};
+STW_INSTANTIATE(Pacing, .policies = {"adaptive"}, .procs = {1}, .collectors = kFreeingCollectors);
+
+TEST_P(Pacing, WaitsForFourMiB) { expect_cycles_at(4 * kMiB, 0); }
+
+TEST_P(Pacing, WaitsForTheHeapToDouble) { expect_cycles_at(16 * kMiB, 8 * kMiB); }
+
+TEST_P(Pacing, FollowsTheGrowthSetting) {
+  config.heap_growth = 3;
+  expect_cycles_at(24 * kMiB, 8 * kMiB);
+}
+
+STW_TEST_SUITE(Holdouts, .policies = {"prologue"}, .procs = {2}, .collectors = kFreeingCollectors);
+
+TEST_P(Holdouts, PutCollectionOffUntilTheHeapHasGrownFurther) {
+  config.deadline = 5ms;
+  const Result result = run([] {
+    std::atomic<int> stage{0};
+    go([&] {
+      // Built-ins, so that the loop has no call even without optimisation.
+      auto* word = reinterpret_cast<int*>(&stage);
+      __atomic_store_n(word, 1, __ATOMIC_SEQ_CST);
+      while (__atomic_load_n(word, __ATOMIC_SEQ_CST) == 1) {
+      }
+      stage = 3;
+    });
+    while (stage == 0) {
+    }
+    churn(200, 16 * kMiB);
+    EXPECT_FALSE(gc::collect());
+    EXPECT_EQ(gc::statistics().collections, 0U);
+    stage = 2;
+    while (stage != 3) yield();
+    while (gc::statistics().collections == 0) churn(200, kMiB);
+  });
+  const auto timed_out = std::count_if(result.stops.begin(), result.stops.end(),
+                                       [](const StopRecord& stop) { return stop.timed_out; });
+  EXPECT_GE(timed_out, 4);
+  EXPECT_LE(timed_out, 20);
+}
+
+STW_TEST_SUITE(HeapLimit, .policies = {"adaptive"}, .procs = {1, 8},
+               .collectors = kFreeingCollectors);
+
+TEST_P(HeapLimit, IsNotReachedByGarbage) {
+  config.heap_limit = 8 * kMiB;
+  run([] {
+    const auto* ballast = make_ballast(6 * kMiB);
+    WaitGroup churners;
+    churners.add(4);
+    for (const std::size_t bytes : {24UL, 500UL, 9000UL, 40 * kKiB}) {
+      go([&, bytes] {
+        churn(bytes, 8 * kMiB);
+        churners.done();
+      });
+    }
+    churners.wait();
+    keep(ballast);
+  });
+}
+
+TEST_P(HeapLimit, ThrowsOnceCollectingMakesNoRoomAndThenRecovers) {
+  config.heap_limit = 8 * kMiB;
+  run([] {
+    constexpr std::size_t kMost = 16 * kKiB;
+    auto* kept = gc::make_array<gc::Ptr<unsigned char>>(kMost);
+    std::size_t count = 0;
+    EXPECT_THROW(
+        for (; count < kMost; ++count) {
+          kept[count] = make_filled(kKiB, 3);
+          churn(kKiB, kKiB);
+        },
+        std::bad_alloc);
+    EXPECT_NEAR(static_cast<double>(count * kKiB), 8 * kMiB, kMiB);
+    EXPECT_TRUE(is_filled(kept[0], kKiB, 3));
+    std::fill_n(kept, count, nullptr);
+    keep(gc::make_array<char>(6 * kMiB));
+    EXPECT_THROW(gc::make_array<char>(std::size_t{1} << 60), std::bad_alloc);
+  });
+}
+
+TEST_P(HeapLimit, FailsTheRunWithTheReason) {
+  config.heap_limit = 8 * kMiB;
+  const Result result = run_to_failure([] { keep(make_list(kMiB)); });
+  EXPECT_NE(result.error.find("heap limit of 8388608"), std::string::npos) << result.error;
+}
+
+STW_TEST_SUITE(Control, .policies = {"adaptive"}, .procs = {2}, .collectors = {"none"});
+
+TEST_P(Control, StopsTheWorldFreesNothingAndEndsAtTheLimit) {
+  config.heap_limit = 20 * kMiB;
+  const Result result = run([] {
+    churn(100, kMiB);
+    EXPECT_GE(live_after_collecting(), kMiB);
+    churn(100, 40 * kMiB);
+    ADD_FAILURE() << "the run went on past the limit";
+  });
+  EXPECT_EQ(result.ended_by, EndedBy::kHeapLimit);
+  // The forced one, and then at 4, 8 and 16 MiB.
+  EXPECT_GE(result.stops.size(), 4U);
+}
+
+}  // namespace
+}  // namespace stw::test

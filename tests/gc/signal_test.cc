@@ -1,0 +1,162 @@
+// Goroutines that are stopped at an arbitrary instruction.
+#include <array>
+
+#include "tests/gc/heap_test.h"
+
+namespace stw::test {
+namespace {
+
+// Enough collections for a signal to land on every instruction of a short loop.
+constexpr int kCollections = 300;
+constexpr std::uintptr_t kDisguise = 0x5555'0000'0000'0000;
+
+struct Flags {
+  std::atomic<int> spinning{0};
+  std::atomic<int> released{0};
+};
+
+// Spins with `disguised ^ key` in one place and nowhere else.
+#define HOLD_IN(place)                                                                        \
+  [](std::uintptr_t disguised, std::uintptr_t key, Flags& flags) {                            \
+    asm volatile("movq %[key], %%rax; xorq %[disguised], %%rax; movq %%rax, " place           \
+                 "; xorl %%eax, %%eax; movl $1, %[spinning]\n"                                \
+                 "1: cmpl $0, %[released]; je 1b; movq %%rax, " place                         \
+                 : [spinning] "=m"(flags.spinning)                                            \
+                 : [disguised] "r"(disguised), [key] "r"(key), [released] "m"(flags.released) \
+                 : "rax", "r11", "r12", "xmm5", "memory");                                    \
+  }
+
+using Hold = void (*)(std::uintptr_t disguised, std::uintptr_t key, Flags& flags);
+constexpr std::array<Hold, 4> kHolds = {HOLD_IN("%%r11"), HOLD_IN("%%r12"), HOLD_IN("%%xmm5"),
+                                        HOLD_IN("-120(%%rsp)")};
+
+// Whether an object survives while `hold` has its address, which only the right key uncovers.
+bool survives(Hold hold, std::uintptr_t key) {
+  constexpr std::size_t kBytes = kMiB;
+  const std::uint64_t before = live_after_collecting();
+  std::uintptr_t disguised = 0;
+  on_other_stack([&] {
+    // Well inside, since the allocator leaves the first byte's address in many places.
+    disguised = reinterpret_cast<std::uintptr_t>(gc::make_array<char>(kBytes) + 4096) ^ kDisguise;
+  });
+  Flags flags;
+  WaitGroup finished;
+  finished.add(1);
+  go([&] {
+    hold(disguised, key, flags);
+    finished.done();
+  });
+  while (flags.spinning == 0) sleep(100us);
+  const std::uint64_t during = live_after_collecting();
+  flags.released = 1;
+  finished.wait();
+  return during >= before + kBytes;
+}
+
+STW_TEST_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2},
+               .collectors = kFreeingCollectors);
+
+TEST_P(Signals, KeepWhatIsOnlyInARegisterOrTheRedZone) {
+  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  run([] {
+    for (const Hold hold : kHolds) EXPECT_TRUE(survives(hold, kDisguise));
+  });
+}
+
+TEST_P(Signals, ControlWithoutRegisterRootsLosesTheObject) {
+  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  run([] {
+    for (const Hold hold : kHolds) EXPECT_FALSE(survives(hold, 0));
+  });
+}
+
+// Runs `step` in an endless loop on the other P while collections are forced on this one.
+template <class Step>
+void collect_beside(Step step) {
+  std::atomic<long> steps{0};
+  std::atomic<bool> released{false};
+  WaitGroup finished;
+  finished.add(1);
+  go([&] {
+    for (long count = 1; !released.load(std::memory_order_relaxed); ++count) {
+      step(count);
+      steps.store(count, std::memory_order_relaxed);
+    }
+    finished.done();
+  });
+  const auto enough = std::chrono::steady_clock::now() + 1s;
+  for (int i = 0; i < kCollections && (i < 20 || std::chrono::steady_clock::now() < enough); ++i) {
+    for (const long seen = steps; steps < seen + 100;) yield();
+    gc::collect();
+  }
+  released = true;
+  finished.wait();
+}
+
+TEST_P(Signals, InsideTheBarrierLoseNothing) {
+  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  config.verify_heap = true;
+  run([] {
+    constexpr std::size_t kSlots = 512;
+    auto* slots = gc::make_array<gc::Ptr<Link>>(kSlots);
+    for (std::size_t i = 0; i < kSlots; ++i) slots[i] = make_list(3);
+    // No call and no allocation, so only a signal stops it.
+    collect_beside([slots](long count) {
+      Link* const moved = slots[count % kSlots];
+      slots[count % kSlots] = slots[count * 7 % kSlots];
+      slots[count * 7 % kSlots] = moved;
+    });
+    keep(make_list(4 * kSlots));
+    for (std::size_t i = 0; i < kSlots; ++i) EXPECT_TRUE(is_whole_list(slots[i], 3));
+  });
+}
+
+// Whether any of the objects that `allocate` gives is handed out again while it is in use.
+template <class Allocate>
+bool allocates_twice(Allocate allocate) {
+  constexpr long kKept = 4096;
+  auto* kept = gc::make_array<gc::Ptr<Link>>(kKept);
+  bool twice = false;
+  collect_beside([&](long count) {
+    gc::Ptr<Link>& slot = kept[count % kKept];
+    twice = twice || (slot != nullptr && slot->value != static_cast<std::uint64_t>(count - kKept));
+    slot = allocate();
+    slot->value = count;
+  });
+  return twice;
+}
+
+TEST_P(Signals, InsideAnAllocationLoseNothing) {
+  config.verify_heap = true;
+  run([] { EXPECT_FALSE(allocates_twice([] { return gc::make<Link>(); })); });
+}
+
+// The inline path without its protection, and slow enough that stops land in it.
+Link* make_link_stoppably() {
+  constexpr std::size_t kPool = detail::pool_of(sizeof(Link), true);
+  const detail::Run run = static_cast<detail::Run*>(detail::processor_storage())[kPool];
+  if (run.next == run.end) return gc::make<Link>();
+  for (int i = 0; i < 200; ++i) keep(nullptr);
+  static_cast<detail::Run*>(detail::processor_storage())[kPool] = {run.next + sizeof(Link),
+                                                                   run.end};
+  return reinterpret_cast<Link*>(run.next);
+}
+
+STW_TEST_SUITE(SignalControls, .policies = {"signal"}, .procs = {2},
+               .collectors = {"boehm", "parallel"});
+
+TEST_P(SignalControls, StoppingInsideTheAllocatorCorruptsTheHeap) {
+  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  // Boehm may crash on its own free lists before the test sees the damage.
+  const auto run_until_damaged = [this] {
+    run([] {
+      while (!allocates_twice(make_link_stoppably)) {
+      }
+      std::abort();
+    });
+  };
+  EXPECT_DEATH(run_until_damaged(), "");
+}
+
+}  // namespace
+}  // namespace stw::test
