@@ -1,7 +1,7 @@
 // What the tests of the heap share.
 #pragma once
 
-#include <stwlab/channel.h>
+#include <stwlab/chan.h>
 #include <stwlab/gc.h>
 #include <stwlab/goroutine.h>
 #include <stwlab/sync.h>

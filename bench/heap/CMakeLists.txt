@@ -1,0 +1,2 @@
+add_executable(heap_bench heap_bench.cc)
+target_link_libraries(heap_bench PRIVATE stwlab::entry benchmark::benchmark stwlab_strict)
