@@ -17,7 +17,6 @@
 #include <diagnostic.h>
 #include <stringpool.h>
 #include <attribs.h>
-#include <builtins.h>
 #include <varasm.h>
 #include <cgraph.h>
 #include <gimple.h>

@@ -60,7 +60,9 @@ void on_file_parsed(void*, void*) {
 
 int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   using namespace stw::plugin;
-  if (!plugin_default_version_check(version, &gcc_version)) {
+  // GCC's default check also compares the configure line, which a mere repackaging changes.
+  if (strcmp(version->basever, gcc_version.basever) != 0 ||
+      strcmp(version->datestamp, gcc_version.datestamp) != 0) {
     error("stwlab: the plug-in was built for GCC %s (%s); rebuild stwlab with this compiler",
           gcc_version.basever, gcc_version.datestamp);
     return 1;

@@ -218,7 +218,7 @@ uint64_t vectorised(int64_t n) {
 
 uint64_t known_short(int64_t) {
   uint64_t hash = 0;
-#pragma GCC unroll 0
+#pragma GCC unroll 1
   for (int i = 0; i < 10; ++i) hash = step(hash, i);
   return hash;
 }
