@@ -79,16 +79,21 @@ Plot utilisation_plot(Groups groups) {
 
   Axis shares("%", false);
   shares.include(100);
+  Axis windows;
+  windows.include(2e3);
+  for (const Group& group : groups) {
+    for (const Row& row : group.rows) {
+      windows.include(static_cast<double>(utilisation_windows()[row.cell->utilisation.size() - 1]));
+    }
+  }
   for (std::size_t panel = 0; panel < groups.size(); ++panel) {
-    Axis windows;
-    windows.include(2e3);
     for (const Row& row : groups[panel].rows) {
       Points curve;
       for (const double share : row.cell->utilisation) {
         const auto window = static_cast<double>(utilisation_windows()[curve.size()]);
         curve.push_back({window, 100 * share});
       }
-      windows.include(curve.back()[0]);
+
       plot.add(curve, "lines " + style_of(row).line(1.7));
       plot.add({curve.back()}, "points " + style_of(row).point());
     }

@@ -14,7 +14,7 @@ constexpr const char* kHead = R"(<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Stop-the-world pauses</title>
 <style>
-body { font: 15px/1.5 "Liberation Sans", Helvetica, Arial, sans-serif; color: #222; background: #fff;
+body { font: 15px/1.5 Arial, sans-serif; color: #222; background: #fff;
        max-width: 1180px; margin: 2.5rem auto; padding: 0 1.5rem; }
 h1 { font-size: 1.8rem; margin: 0 0 .3rem; }
 h2 { font-size: 1.2rem; margin: 2.6rem 0 .7rem; padding-bottom: .2rem; border-bottom: 1px solid #ddd; }
@@ -23,9 +23,6 @@ a { color: #0060a0; text-decoration: none; }
 nav a { margin-right: 1.2em; white-space: nowrap; display: inline-block; }
 figure { margin: 0; break-inside: avoid; }
 svg { max-width: 100%; height: auto; }
-svg text { font-family: "Liberation Sans", Helvetica, Arial, sans-serif; }
-svg [font-family*=Mono] text, svg [font-family*=Mono] tspan, code, pre {
-  font-family: "Liberation Mono", Menlo, monospace; }
 figcaption, .notes, .lead, small { color: #555; font-size: .9rem; }
 .notes { list-style: none; padding: 0; }
 .scroll { overflow-x: auto; margin-bottom: 1rem; }
@@ -57,9 +54,10 @@ std::string figure_html(const Figure& figure, const fs::path& directory) {
     throw std::runtime_error("gnuplot left " + figure.name + ".svg unfinished; is the disk full?");
   }
   return fmt::format(
-      "<h2 id=\"{0}\">{1}</h2>\n<figure>\n{2}<figcaption>{3} <a href=\"{0}.svg\">SVG</a> · "
+      "<h2 id=\"{0}\">{1}</h2>\n<figure>\n{2}<figcaption>{3}<br><a href=\"{0}.svg\">SVG</a> · "
       "<a href=\"{0}.pdf\">PDF</a> · <a href=\"{0}.gp\">gnuplot</a></figcaption>\n</figure>\n",
-      figure.name, escape_html(figure.title), svg.substr(start), escape_html(figure.caption));
+      figure.name, escape_html(figure.title),
+      replace_all(svg.substr(start), "<title>Gnuplot</title>", ""), escape_html(figure.caption));
 }
 
 std::string holdouts_html(const Dataset& dataset) {

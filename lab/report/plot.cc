@@ -12,6 +12,7 @@ namespace {
 constexpr const char* kPanelDefaults = R"(unset label; unset object; unset arrow; unset logscale
 set border 3 back lc rgb "#666666" lw 1
 set tics out nomirror scale 0.5, 0 textcolor rgb "#222222"
+set xtics offset 0, 0.4; set ytics offset 0.4, 0
 set grid xtics ytics back lt 1 lc rgb "#e4e4e4" lw 1
 )";
 
@@ -48,19 +49,19 @@ std::string Style::line(double width) const {
 }
 
 std::string Style::point(bool open) const {
-  return fmt::format("{} pt {} ps 0.85*size", line(1.3), open ? marker - 1 : marker);
+  return fmt::format("{} pt {} ps 0.85*size", line(1.6), open ? marker - 1 : marker);
 }
 
 Style style_of(const std::string& policy) {
   // Okabe and Ito's palette, which the colour-blind can tell apart.
-  static const std::array<Style, 8> styles{{{"#000000", 5},
+  static const std::array<Style, 8> styles{{{"#000000", 3},
                                             {"#e69f00", 11},
                                             {"#d55e00", 9},
                                             {"#56b4e9", 13},
                                             {"#0072b2", 15},
                                             {"#cc79a7", 5},
                                             {"#009e73", 7},
-                                            {"#999999", 3}}};
+                                            {"#999999", 7}}};
   return styles[std::min(policy_index(policy), styles.size() - 1)];
 }
 
@@ -90,6 +91,7 @@ std::string Axis::commands(char name, double pixels) const {
   const double most_ticks = std::max(2.0, pixels / (name == 'x' ? 60 : 17));
   const auto label = [&](double value) {
     if (key_ == "%") return fmt::format("{:g}%", value);
+    if (value == 0) return std::string("0");
     return typeset(key_.ends_with("_ns") ? exact_duration(value) : format_measure(key_, value));
   };
   Ticks ticks;
@@ -101,7 +103,7 @@ std::string Axis::commands(char name, double pixels) const {
       ticks.emplace_back(std::pow(10, power), label(std::pow(10, power)));
     }
     // The last decade is drawn only as far as there is something in it.
-    return fmt::format("set logscale {0}; set {0}range [1e{1}:{2:e}]\n{3}", name, low,
+    return fmt::format("set logscale {0}; set {0}range [0.999e{1}:{2:e}]\n{3}", name, low,
                        std::max(max_ * 2.5, std::pow(10, low + 1)), set_ticks(name, ticks));
   }
   const double span = std::max(max_, 0.0) - std::min(min_, 0.0);
@@ -133,7 +135,8 @@ void Plot::policy_legend(const Strings& policies) {
   double x = 90;
   for (const std::string& policy : policies) {
     const std::string name = shorten(policy, 16);
-    text(x, 16, name, "left point " + style_of(policy).point() + " offset 1, 0");
+    text(x, 16, " ", "point " + style_of(policy).point());
+    text(x + 11, 16, name);
     x += 40 + kCharacterWidth * static_cast<double>(display_width(name));
   }
 }
@@ -180,11 +183,11 @@ std::string Plot::script(const std::string& name) const {
   return fmt::format(R"(# "gnuplot {0}.gp" writes the SVG, and "gnuplot -e pdf=1 {0}.gp" the PDF.
 set encoding utf8
 if (exists("pdf")) {{
-  set terminal pdfcairo noenhanced size {3:.3f}in, {4:.3f}in font "Liberation Sans,13" fontscale 0.5625 linewidth 0.75
+  set terminal pdfcairo noenhanced size {3:.3f}in, {4:.3f}in font "Arial,13" fontscale 0.5625 linewidth 0.9
   set output "{0}.pdf"
-  size = 0.8
+  size = 1.15
 }} else {{
-  set terminal svg noenhanced size {1:.0f}, {2:.0f} font "Liberation Sans,13" background "white"
+  set terminal svg noenhanced size {1:.0f}, {2:.0f} font "Arial,13" background "white"
   set output "{0}.svg"
   size = 1
 }}
@@ -200,8 +203,8 @@ Grid::Grid(std::size_t panels, std::size_t most_columns)
     : columns_(panels == 4 ? 2 : std::min(panels, most_columns)),
       rows_((panels + columns_ - 1) / columns_),
       row_height_(columns_ == 1   ? 400
-                  : columns_ == 2 ? 300
-                                  : 215) {}
+                  : columns_ == 2 ? 320
+                                  : 230) {}
 
 double Grid::height() const {
   return Plot::kLegendHeight + static_cast<double>(rows_) * row_height_ + kGridBottom;
@@ -212,12 +215,12 @@ Box Grid::box(std::size_t panel) const {
   const std::size_t row = panel / columns_;
   const double left = kGridLeft + static_cast<double>(panel % columns_) * width;
   const double top = Plot::kLegendHeight + static_cast<double>(row) * row_height_;
-  return {left + 62, top + 24, left + width - 20, top + row_height_ - 32};
+  return {left + 62, top + 30, left + width - 20, top + row_height_ - 32};
 }
 
 void Grid::title(Plot& plot, std::size_t panel, const std::string& text) const {
   const Box frame = box(panel);
-  const double room = (frame.right - frame.left + 70) / Plot::kCharacterWidth;
+  const double room = (frame.right - frame.left + 20) / Plot::kCharacterWidth;
   plot.text(frame.left, frame.top - 13, shorten(text, static_cast<std::size_t>(room)));
 }
 

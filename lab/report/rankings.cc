@@ -164,7 +164,7 @@ void add_holdouts(Figures& figures) {
     const Place& place = ranked.place;
     const double right = kLeft + 290 * place.waited_ns / std::max(ranking[0].place.waited_ns, 1.0);
     plot.text(12, y + 11, shorten(describe_holdout(place.holdout), 74));
-    plot.text(24, y + 27, shorten(place.source_line, 64), "left font \"Liberation Mono,12\"",
+    plot.text(24, y + 27, shorten(place.source_line, 64), "left font \"Courier New,12\"",
               kFaintInk);
     plot.rectangle({kLeft, y + 8, right + 1, y + 28}, "#7a7a7a");
     plot.text(right + 8, y + 18,

@@ -19,48 +19,67 @@ std::set<double> positions(const Group& group, const Dimension& dimension) {
   return all;
 }
 
-// Ticks at the values that were measured, as far as there is room.
-std::string swept_axis(const std::set<double>& values, const Dimension& dimension, double pixels) {
-  const bool logarithmic = *values.begin() > 0 && *values.rbegin() >= 8 * *values.begin();
-  const auto scale = [&](double value) { return logarithmic ? std::log(value) : value; };
-  const auto unscale = [&](double value) { return logarithmic ? std::exp(value) : value; };
-  const double low = scale(*values.begin());
-  const double span = scale(*values.rbegin()) - low;
-  Ticks ticks;
-  for (const double value : values) {
-    const std::string label =
-        typeset(format_setting(dimension.aspect == Aspect::kSetting ? dimension.key : "", value));
-    const double needed = Plot::kCharacterWidth * static_cast<double>(label.size() + 2);
-    if (ticks.empty() || (scale(value) - scale(ticks.back().first)) / span * pixels > needed) {
-      ticks.emplace_back(value, label);
-    }
+class SweptAxis {
+ public:
+  SweptAxis(std::set<double> values, double pixels)
+      : values_(std::move(values)),
+        logarithmic_(*values_.begin() > 0 && *values_.rbegin() >= 8 * *values_.begin()),
+        per_pixel_((scale(*values_.rbegin()) - scale(*values_.begin())) / (pixels - 2 * kMargin)) {}
+
+  double shifted(double value, double pixels) const {
+    return logarithmic_ ? value * std::exp(pixels * per_pixel_) : value + pixels * per_pixel_;
   }
-  return fmt::format("{}set xrange [{:e}:{:e}]\n{}", logarithmic ? "set logscale x; " : "",
-                     unscale(low - 0.05 * span), unscale(low + 1.05 * span), set_ticks('x', ticks));
-}
+
+  // Ticks are at the values that were measured, as far as there is room.
+  std::string commands(const Dimension& dimension) const {
+    Ticks ticks;
+    for (const double value : values_) {
+      const std::string label =
+          typeset(format_setting(dimension.aspect == Aspect::kSetting ? dimension.key : "", value));
+      const double needed = Plot::kCharacterWidth * static_cast<double>(label.size() + 2);
+      if (ticks.empty() || value > shifted(ticks.back().first, needed)) {
+        ticks.emplace_back(value, label);
+      }
+    }
+    return fmt::format("{}set xrange [{:.15e}:{:.15e}]\n{}", logarithmic_ ? "set logscale x; " : "",
+                       shifted(*values_.begin(), -kMargin), shifted(*values_.rbegin(), kMargin),
+                       set_ticks('x', ticks));
+  }
+
+ private:
+  static constexpr double kMargin = 24;
+
+  double scale(double value) const { return logarithmic_ ? std::log(value) : value; }
+
+  std::set<double> values_;
+  bool logarithmic_;
+  double per_pixel_;
+};
 
 void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& policy,
-               const Dimension& dimension, Measure Series::*measure) {
+               Measure Series::*measure, const std::function<double(const Row&)>& x_of) {
+  const Style style = style_of(policy);
   std::vector<std::vector<double>> line;
-  std::vector<std::vector<double>> bars;
+
   std::array<std::vector<std::vector<double>>, 2> markers;  // filled, open
   for (const Row& row : group.rows) {
     if (row.cell->first().preempt != policy) continue;
     const Interval interval = median_interval((row.series().*measure).run_p50);
-    const double x = *position(row, dimension);
+    const double x = x_of(row);
     line.push_back({x, times.include(interval.median.value)});
     bars.push_back(
         {x, line.back()[1], times.include(interval.low.value), times.include(interval.high.value)});
     markers[interval.median.at_least ? 1 : 0].push_back(line.back());
   }
-  const Style style = style_of(policy);
+
   plot.add(line, "lines " + style.line(1.5));
-  plot.add(bars, "yerrorbars pt -1 " + style.line(1.1));
+
   plot.add(markers[0], "points " + style.point());
   plot.add(markers[1], "points " + style.point(true));
 }
 
 Plot sweep_plot(Groups groups, const Dimension& dimension) {
+  constexpr double kSpread = 4;
   const Grid grid(2 * groups.size(), 2);
   Plot plot(grid.height());
   const Strings policies = policies_in(groups);
@@ -71,12 +90,17 @@ Plot sweep_plot(Groups groups, const Dimension& dimension) {
   for (const Group& group : groups) {
     for (const auto& [measure, title] :
          {std::pair{&Series::ttsp, "time-to-safepoint"}, {&Series::pause, "pause"}}) {
-      Axis times;
-      for (const std::string& policy : policies) {
-        add_curve(plot, times, group, policy, dimension, measure);
-      }
       const Box box = grid.box(panel);
-      plot.command(swept_axis(positions(group, dimension), dimension, box.right - box.left));
+      const SweptAxis swept(positions(group, dimension), box.right - box.left);
+      Axis times;
+      // A little apart, so that policies which agree do not hide each other.
+      double shift = -kSpread * static_cast<double>(policies.size() - 1) / 2;
+      for (const std::string& policy : policies) {
+        add_curve(plot, times, group, policy, measure,
+                  [&](const Row& row) { return swept.shifted(*position(row, dimension), shift); });
+        shift += kSpread;
+      }
+      plot.command(swept.commands(dimension));
       plot.command(times.commands('y', box.bottom - box.top));
       grid.title(plot, panel++, title + (" of " + group.label));
       plot.draw_panel(box);
@@ -99,9 +123,10 @@ void add_sweeps(Figures& figures) {
       return position(row, dimension).has_value();
     });
     std::erase_if(groups, [&](const Group& g) { return positions(g, dimension).size() < 2; });
-    figures.add_pages({"sweep-" + dimension.name(), "Against " + dimension.name(),
+    figures.add_pages({"sweep-" + dimension.name(), "Latency against " + dimension.name(),
                        "The median over runs of each run's median, with its 95% interval or, "
-                       "under six runs, their range. An open marker is a lower bound."},
+                       "under six runs, their range. An open marker is a lower bound. Policies are "
+                       "drawn slightly apart."},
                       groups, 4, [&](Groups page) { return sweep_plot(page, dimension); });
   }
 }

@@ -14,7 +14,7 @@ TEST_F(Report, DrawsEveryFigureIntoOneOfflinePage) {
                                  "poll-cost", "timeline", "holdouts"}) {
     const std::string svg = read("out/" + name + ".svg");
     ASSERT_TRUE(mentions(svg, "<svg")) << name;
-    EXPECT_TRUE(mentions(page, svg.substr(svg.find("<svg")))) << name;
+    EXPECT_TRUE(mentions(page, svg.substr(svg.find("<desc>")))) << name;
     EXPECT_TRUE(read("out/" + name + ".pdf").starts_with("%PDF")) << name;
   }
   for (const char* fetch : {"<script", "<link", " src=", "href=\"http"}) {
