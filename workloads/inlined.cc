@@ -5,7 +5,7 @@ namespace {
 
 [[gnu::always_inline]] inline unsigned long inlined_step(unsigned long x) { return x * x + 1; }
 
-STW_UNCHECKED [[gnu::noipa]] unsigned long unchecked_step(unsigned long x) { return x ^ (x >> 7); }
+[[gnu::noipa]] STW_UNCHECKED unsigned long unchecked_step(unsigned long x) { return x ^ (x >> 7); }
 
 [[noreturn]] void call_in_vain() {
   for (unsigned long x = 3;;) x = unchecked_step(inlined_step(x));

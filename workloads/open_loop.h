@@ -73,7 +73,7 @@ class OpenLoopClient {
     return start_ + std::chrono::duration_cast<Clock::duration>(interval_ * request);
   }
 
-  STW_UNCHECKED [[gnu::noinline]] void run() {
+  STW_UNCHECKED void run() {
     prctl(PR_SET_TIMERSLACK, 1);  // or each request would leave 50 us late
     start_ = Clock::now();
     while (answered_ < requests_ && !cancelled_) {

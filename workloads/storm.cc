@@ -12,7 +12,7 @@ std::atomic<long> stretches;
 
 // The state that the allocator and the write barrier are in for a few instructions, drawn out.
 // No program should do this.
-STW_UNCHECKED [[gnu::noipa]] void unsafe_stretch(long rounds) {
+[[gnu::noipa]] STW_UNCHECKED void unsafe_stretch(long rounds) {
   stw::detail::begin_unstoppable();
   volatile unsigned long x = 3;
   for (long i = 0; i < rounds * 500; ++i) x = x * x + 1;

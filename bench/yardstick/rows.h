@@ -3,8 +3,8 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace stw::bench {
@@ -18,7 +18,10 @@ struct Command {
   std::string arguments;              // separated by spaces
   std::chrono::seconds patience{60};  // after which it counts as hung
 
-  auto operator<=>(const Command&) const = default;
+  bool operator<(const Command& other) const {
+    return std::tie(program, procs, arguments) <
+           std::tie(other.program, other.procs, other.arguments);
+  }
 };
 
 struct Measure {

@@ -22,19 +22,19 @@ constexpr int kCallFreeLine = __LINE__ + 2;
 }
 
 constexpr int kUncheckedLine = __LINE__ + 2;
-STW_UNCHECKED [[gnu::noipa]] void unchecked_delay(std::atomic<bool>& in, unsigned long long end) {
+[[gnu::noipa]] STW_UNCHECKED void unchecked_delay(std::atomic<bool>& in, unsigned long long end) {
   for (in = true; __builtin_ia32_rdtsc() < end;) continue;
 }
 
 std::vector<char> buffer(8 << 20);
 
 constexpr int kForeignLine = __LINE__ + 2;
-STW_UNCHECKED [[gnu::noipa]] void foreign_delay(std::atomic<bool>& in, unsigned long long end) {
+[[gnu::noipa]] STW_UNCHECKED void foreign_delay(std::atomic<bool>& in, unsigned long long end) {
   for (in = true; __builtin_ia32_rdtsc() < end;) std::memset(buffer.data(), 1, buffer.size());
 }
 
 constexpr int kSleepLine = __LINE__ + 2;
-STW_UNCHECKED [[gnu::noipa]] void sleeping_delay(std::atomic<bool>& in, unsigned long long end) {
+[[gnu::noipa]] STW_UNCHECKED void sleeping_delay(std::atomic<bool>& in, unsigned long long end) {
   for (in = true; __builtin_ia32_rdtsc() < end;) usleep(40'000);
 }
 

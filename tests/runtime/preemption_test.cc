@@ -28,7 +28,7 @@ struct alignas(64) Counter {
 using Counters = std::array<Counter, 9>;
 
 // Runs during a stop, and so has no checks.
-STW_UNCHECKED [[gnu::noinline]] bool stand_still(const Counters& counters) {
+STW_UNCHECKED bool stand_still(const Counters& counters) {
   long moved = 0;
   for (const Counter& counter : counters) moved -= counter.steps;
   usleep(200);  // gives the CPU to any thread that was wrongly left running
