@@ -67,8 +67,8 @@ void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& p
     const Interval interval = median_interval((row.series().*measure).run_p50);
     const double x = x_of(row);
     line.push_back({x, times.include(interval.median.value)});
-    bars.push_back(
-        {x, line.back()[1], times.include(interval.low.value), times.include(interval.high.value)});
+    plot.add({{x, times.include(interval.low.value)}, {x, times.include(interval.high.value)}},
+             "lines " + style.line(1.2));
     markers[interval.median.at_least ? 1 : 0].push_back(line.back());
   }
 
