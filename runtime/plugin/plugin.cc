@@ -35,15 +35,21 @@ class InsertChecks : public gimple_opt_pass {
   }
 };
 
-void warn_of_thread_locals() {
+void review_thread_locals() {
   varpool_node* variable;
   FOR_EACH_VARIABLE(variable) {
     tree declaration = variable->decl;
     if (!DECL_THREAD_LOCAL_P(declaration) || DECL_ARTIFICIAL(declaration)) continue;
-    warning_at(DECL_SOURCE_LOCATION(declaration), 0,
-               "stwlab: %qD belongs to a thread, and a goroutine can move to another thread at any "
-               "check; keep it in a local variable instead",
-               declaration);
+    if (decl_in_std_namespace_p(declaration)) {
+      // These are std::call_once's, and the runtime carries their values between threads. This
+      // model reaches them through %fs each time, where the default keeps an address.
+      set_decl_tls_model(declaration, TLS_MODEL_INITIAL_EXEC);
+    } else if (!options.allow_thread_local) {
+      warning_at(DECL_SOURCE_LOCATION(declaration), 0,
+                 "stwlab: %qD belongs to a thread, and a goroutine can move to another thread at "
+                 "any check; keep it in a local variable instead",
+                 declaration);
+    }
   }
 }
 
@@ -51,7 +57,7 @@ void on_attributes(void*, void*) { register_unchecked_attribute(); }
 
 void on_file_parsed(void*, void*) {
   keep_unchecked_functions_apart();
-  if (!options.allow_thread_local) warn_of_thread_locals();
+  review_thread_locals();
   check_heap_types();
 }
 

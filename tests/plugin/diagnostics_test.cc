@@ -38,11 +38,13 @@ TEST(ThreadLocal, CanBeAllowed) {
             "");
 }
 
-TEST(ThreadLocal, OfTheStandardLibraryGetsNone) {
+TEST(ThreadLocal, OfCallOnceGetsNoneAndHasNoAddressToKeep) {
+  // With this flag, a call to __tls_get_addr does not link.
   const Outcome outcome = build_module({R"(
     #include <mutex>
     std::once_flag flag;
-    int once() { std::call_once(flag, [] {}); return errno; })"});
+    int once() { std::call_once(flag, [] {}); return errno; })"},
+                                       {"-Wl,--wrap=__tls_get_addr"});
   EXPECT_EQ(outcome.output, "");
 }
 
