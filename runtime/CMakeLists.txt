@@ -1,1 +1,41 @@
-target_sources(stwlab_core PRIVATE clock.cc)
+file(GLOB policies CONFIGURE_DEPENDS policies/*.cc)
+
+target_sources(stwlab_core PRIVATE
+  platform/context.S
+  platform/context.cc
+  platform/futex.cc
+  platform/lock.cc
+  platform/memory.cc
+  platform/registers.cc
+  platform/thread_probe.cc
+  ${policies}
+  channel.cc
+  clock.cc
+  code_map.cc
+  ending.cc
+  find_work.cc
+  foreign_locks.cc
+  idle.cc
+  late_watch.cc
+  machine.cc
+  poller.cc
+  preempt.cc
+  root_block.cc
+  roots.cc
+  sample.cc
+  scheduler.cc
+  select.cc
+  signals.cc
+  socket.cc
+  spawn.cc
+  stack.cc
+  stop_log.cc
+  stopper.cc
+  supervisor.cc
+  sync.cc
+  syscall.cc
+  sysmon.cc
+  timers.cc
+  torture.cc
+  trace.cc
+  world.cc)

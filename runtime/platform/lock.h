@@ -7,10 +7,20 @@ namespace stw::rt {
 
 inline void cpu_relax() { __builtin_ia32_pause(); }
 
+// One wait for another thread: spins at first, then gives up the CPU in case that thread needs it.
+class Backoff {
+ public:
+  void wait();
+
+ private:
+  unsigned rounds_ = 0;
+};
+
 void lock_contended(std::atomic<std::uint32_t>& word);
 
 inline void lock_word(std::atomic<std::uint32_t>& word) {
-  if (word.exchange(1, std::memory_order_acquire) != 0) [[unlikely]] lock_contended(word);
+  if (word.exchange(1, std::memory_order_acquire) != 0) [[unlikely]]
+    lock_contended(word);
 }
 
 inline void unlock_word(std::atomic<std::uint32_t>& word) {

@@ -19,6 +19,18 @@ struct alignas(16) InlineClosure {
   std::byte bytes[48];
 };
 
+template <class F>
+InlineClosure make_closure(F&& body) {
+  InlineClosure closure{};
+  ::new (closure.bytes) std::decay_t<F>(std::forward<F>(body));
+  return closure;
+}
+
+template <class Body>
+void call_closure(void* bytes) {
+  (*std::launder(static_cast<Body*>(bytes)))();
+}
+
 void spawn(std::string_view name, void (*entry)(void*), const InlineClosure& closure);
 void sleep_for(std::chrono::nanoseconds duration);
 void call_blocking(FunctionRef<void()> call);
@@ -31,10 +43,7 @@ void go(std::string_view name, F&& body) {
   using Body = std::decay_t<F>;
   if constexpr (detail::kPlainBytes<Body> && sizeof(Body) <= sizeof(detail::InlineClosure) &&
                 alignof(Body) <= alignof(detail::InlineClosure)) {
-    detail::InlineClosure closure{};
-    ::new (closure.bytes) Body(std::forward<F>(body));
-    detail::spawn(
-        name, [](void* bytes) { (*std::launder(static_cast<Body*>(bytes)))(); }, closure);
+    detail::spawn(name, detail::call_closure<Body>, detail::make_closure(std::forward<F>(body)));
   } else {
     // The body moves to the new stack, where it may change without a write barrier.
     go(name, [boxed = detail::make_box<Body>(std::forward<F>(body)).release()] {
@@ -64,18 +73,18 @@ void sleep(std::chrono::duration<Rep, Period> duration) {
 // heap, assign to a Ptr, or use goroutines, channels or stw's locks.
 template <class F>
 decltype(auto) blocking(F&& call) {
-  using Result = std::invoke_result_t<F&>;
-  if constexpr (std::is_void_v<Result>) {
+  using Returned = std::invoke_result_t<F&>;
+  if constexpr (std::is_void_v<Returned>) {
     detail::call_blocking([&] { call(); });
-  } else if constexpr (std::is_reference_v<Result>) {
-    return static_cast<Result>(*blocking([&] {
+  } else if constexpr (std::is_reference_v<Returned>) {
+    return static_cast<Returned>(*blocking([&] {
       auto&& result = call();
       return std::addressof(result);
     }));
   } else {
-    std::optional<Result> result;
+    std::optional<Returned> result;
     detail::call_blocking([&] { result.emplace(call()); });
-    return Result(std::move(*result));
+    return Returned(std::move(*result));
   }
 }
 

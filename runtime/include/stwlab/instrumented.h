@@ -8,12 +8,6 @@ extern "C" int* stw_errno_location() noexcept;
 #undef errno
 #define errno (*stw_errno_location())
 
-// Likewise std::call_once's two thread-locals: this model reaches them through %fs every time.
-namespace std {
-extern __thread void* __once_callable __attribute__((tls_model("initial-exec")));
-extern __thread void (*__once_call)() __attribute__((tls_model("initial-exec")));
-}  // namespace std
-
 // Tells the runtime that the object which holds `probe` is instrumented, and how.
 extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page);
 

@@ -30,7 +30,6 @@ class Mutex {
 
  private:
   void lock_contended();
-  void unlock_contended(std::uint32_t state);
 
   std::atomic<std::uint32_t> state_{0};
   detail::WaitList waiters_;

@@ -1,0 +1,103 @@
+#include "runtime/channel.h"
+
+#include <limits>
+#include <memory>
+#include <mutex>
+
+#include "runtime/scheduler.h"
+
+namespace stw {
+
+void rt::throw_send_on_closed() { throw ChannelClosed("send on a closed channel"); }
+
+namespace detail {
+namespace {
+
+using namespace rt;
+
+[[gnu::always_inline]] inline bool perform(Channel& channel, void* element, bool sends) {
+  ChannelOperation operation{.channel = &channel, .element = element, .sends = sends};
+  {
+    const Region region;
+    Machine& m = machine_for("using a channel");
+    Goroutine* woken = nullptr;
+    channel.lock.lock();
+    if (channel.attempt(operation, woken)) {
+      channel.lock.unlock();
+      if (woken != nullptr) ready(*m.processor, *woken);
+    } else {
+      ChannelWaiter waiter{m.goroutine, false};
+      operation.waiter = &waiter;
+      channel.queue_for(operation).push(operation);
+      park(m, [&] { channel.lock.unlock(); });
+    }
+  }
+  safepoint();
+  return operation.delivered;
+}
+
+}  // namespace
+
+Channel* open_channel(std::size_t element_bytes, std::size_t capacity, bool holds_pointers,
+                      void (*discard)(void*)) {
+  if (capacity > std::numeric_limits<std::ptrdiff_t>::max() / 2 / element_bytes) {
+    throw std::length_error("a channel's capacity is too large");
+  }
+  const std::size_t bytes = element_bytes * capacity;
+  holds_pointers = holds_pointers && capacity != 0;
+  // A buffer with no pointers follows the channel in the same allocation.
+  const auto free = [](void* memory) { ::operator delete(memory); };
+  std::unique_ptr<void, decltype(free)> memory(
+      ::operator new(sizeof(Channel) + (holds_pointers ? 0 : bytes)), free);
+  void* buffer =
+      holds_pointers ? allocate_root_block(bytes) : static_cast<Channel*>(memory.get()) + 1;
+  return ::new (memory.release())
+      Channel{element_bytes, capacity, static_cast<std::byte*>(buffer), holds_pointers, discard};
+}
+
+void retain(Channel* channel) noexcept { channel->handles.fetch_add(1, std::memory_order_relaxed); }
+
+void release(Channel* channel) noexcept {
+  if (channel->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  for (std::size_t i = 0; i < channel->size; ++i) channel->discard(channel->slot(i));
+  if (channel->holds_pointers) {
+    free_root_block(channel->buffer, channel->element_bytes * channel->capacity);
+  }
+  ::operator delete(channel);
+}
+
+void send(Channel* channel, const void* element) {
+  if (!perform(*channel, const_cast<void*>(element), true)) throw_send_on_closed();
+}
+
+bool receive(Channel* channel, void* element) { return perform(*channel, element, false); }
+
+void close(Channel* channel) {
+  bool was_closed;
+  {
+    const Region region;
+    Processor& p = *machine_for("using a channel").processor;
+    GoroutineList woken;
+    {
+      const std::lock_guard guard(channel->lock);
+      was_closed = std::exchange(channel->closed, true);
+      for (OperationQueue* queue : {&channel->receivers, &channel->senders}) {
+        while (Goroutine* g = queue->claim().goroutine) woken.push(*g);
+      }
+    }
+    while (Goroutine* g = woken.pop()) ready(p, *g);
+  }
+  safepoint();
+  if (was_closed) throw ChannelClosed("close of a closed channel");
+}
+
+std::size_t size(Channel* channel) {
+  const Region region;
+  const std::lock_guard guard(channel->lock);
+  return channel->size;
+}
+
+std::size_t capacity(const Channel* channel) { return channel->capacity; }
+
+}  // namespace detail
+}  // namespace stw

@@ -1,0 +1,155 @@
+// A channel's state, and the steps that send, receive and select share. They are Go's: a value
+// goes straight to a waiting receiver, and a waiting sender refills a buffer that was full.
+#pragma once
+
+#include <stwlab/chan.h>
+
+#include <atomic>
+#include <cstring>
+
+#include "runtime/goroutine.h"
+#include "runtime/platform/lock.h"
+#include "runtime/roots.h"
+
+namespace stw::rt {
+
+using detail::ChannelOperation;
+
+// A parked goroutine, on its own stack. In a select, the first channel to set `chosen` wakes it.
+struct ChannelWaiter {
+  Goroutine* goroutine;
+  bool selects;
+  std::atomic<ChannelOperation*> chosen{nullptr};
+};
+
+class OperationQueue {
+ public:
+  void push(ChannelOperation& operation) {
+    operation.previous = tail_;
+    operation.next = nullptr;
+    (tail_ == nullptr ? head_ : tail_->next) = &operation;
+    tail_ = &operation;
+  }
+
+  // Does nothing if it has been taken out already.
+  void remove(ChannelOperation& operation) {
+    if (operation.waiter == nullptr) return;
+    (operation.previous == nullptr ? head_ : operation.previous->next) = operation.next;
+    (operation.next == nullptr ? tail_ : operation.next->previous) = operation.previous;
+    operation.waiter = nullptr;
+  }
+
+  struct Partner {
+    ChannelOperation* operation = nullptr;
+    Goroutine* goroutine = nullptr;
+  };
+
+  // Takes the oldest whose goroutine no other channel has woken.
+  Partner claim() {
+    while (ChannelOperation* operation = head_) {
+      auto& waiter = *static_cast<ChannelWaiter*>(operation->waiter);
+      remove(*operation);
+      ChannelOperation* none = nullptr;
+      if (!waiter.selects || waiter.chosen.compare_exchange_strong(none, operation)) {
+        return {operation, waiter.goroutine};
+      }
+    }
+    return {};
+  }
+
+ private:
+  ChannelOperation* head_ = nullptr;
+  ChannelOperation* tail_ = nullptr;
+};
+
+}  // namespace stw::rt
+
+struct stw::detail::Channel {
+  // Completes `operation` unless it would have to wait. `woken` is set to the goroutine, if any,
+  // that is to be made ready once the lock is released.
+  bool attempt(ChannelOperation& operation, rt::Goroutine*& woken) {
+    return operation.sends ? attempt_send(operation, woken) : attempt_receive(operation, woken);
+  }
+
+  rt::OperationQueue& queue_for(const ChannelOperation& operation) {
+    return operation.sends ? senders : receivers;
+  }
+
+  std::byte* slot(std::size_t position) const {
+    const std::size_t index = first + position;
+    return buffer + (index < capacity ? index : index - capacity) * element_bytes;
+  }
+
+  const std::size_t element_bytes;
+  const std::size_t capacity;
+  std::byte* const buffer;  // a root block if it holds pointers
+  const bool holds_pointers;
+  void (*const discard)(void*);
+
+  rt::SpinLock lock{};
+  bool closed = false;    // under lock, like all below it
+  std::size_t first = 0;  // the index of the oldest value
+  std::size_t size = 0;
+  rt::OperationQueue senders{};
+  rt::OperationQueue receivers{};
+
+  std::atomic<std::size_t> handles{1};
+
+ private:
+  void copy(void* to, const void* from) const {
+    // The common sizes, without a call.
+    if (element_bytes == 8) {
+      std::memcpy(to, from, 8);
+    } else if (element_bytes == 4) {
+      std::memcpy(to, from, 4);
+    } else {
+      std::memcpy(to, from, element_bytes);
+    }
+  }
+
+  bool attempt_send(ChannelOperation& operation, rt::Goroutine*& woken) {
+    if (closed) return true;
+    if (const auto [receiver, goroutine] = receivers.claim(); receiver != nullptr) {
+      copy(receiver->element, operation.element);
+      receiver->delivered = true;
+      woken = goroutine;
+    } else if (size < capacity) {
+      copy(slot(size++), operation.element);
+    } else {
+      return false;
+    }
+    return operation.delivered = true;
+  }
+
+  bool attempt_receive(ChannelOperation& operation, rt::Goroutine*& woken) {
+    const auto [sender, goroutine] = senders.claim();
+    if (size != 0) {
+      take_oldest(operation.element);
+      if (sender != nullptr) copy(slot(size++), sender->element);
+    } else if (sender != nullptr) {
+      copy(operation.element, sender->element);
+    } else {
+      return closed;
+    }
+    if (sender != nullptr) sender->delivered = true;
+    woken = goroutine;
+    return operation.delivered = true;
+  }
+
+  void take_oldest(void* element) {
+    std::byte* oldest = slot(0);
+    copy(element, oldest);
+    if (holds_pointers) {
+      rt::preserve(oldest, element_bytes);
+      std::memset(oldest, 0, element_bytes);
+    }
+    first = first + 1 == capacity ? 0 : first + 1;
+    --size;
+  }
+};
+
+namespace stw::rt {
+
+[[noreturn]] void throw_send_on_closed();
+
+}  // namespace stw::rt

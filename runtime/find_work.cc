@@ -1,0 +1,129 @@
+#include "runtime/find_work.h"
+
+#include "runtime/poller.h"
+#include "runtime/scheduler.h"
+#include "runtime/torture.h"
+#include "runtime/world.h"
+
+namespace stw::rt {
+namespace {
+
+using std::chrono::microseconds;
+
+// A goroutine in a `next` slot is usually about to run where it is, so a thief waits this long.
+// It is also the time between a spinner's rounds, each of which costs the busy Ps a cache miss.
+constexpr Duration kPatience = microseconds(3);
+// About what it costs to put a thread to sleep and wake it.
+constexpr Duration kSpinTime = microseconds(40);
+
+void pause_for(Duration duration) {
+  for (const Time end = now() + duration; !detail::stop_requested() && now() < end;) cpu_relax();
+}
+
+Goroutine* steal_half(Processor& p, Processor& victim) {
+  RunQueue::Half half;
+  const std::uint32_t count = victim.queue.take_half(half);
+  for (std::uint32_t i = 1; i < count; ++i) push_local(p, *half[i]);
+  return count == 0 ? nullptr : half[0];
+}
+
+// One round over the other Ps, from a random one. It takes kPatience unless it succeeds.
+Goroutine* steal(Machine& m) {
+  Processor& p = *m.processor;
+  Processor* holder = nullptr;  // of a goroutine in its `next` slot
+  std::size_t index = m.random.below(settings.procs);
+  for (std::size_t left = processors.size(); left > 0; --left) {
+    Processor& victim = processors[index];
+    if (++index == processors.size()) index = 0;
+    if (Goroutine* g = steal_half(p, victim)) return g;
+    if (holder == nullptr && victim.queue.peek_next() != nullptr) holder = &victim;
+  }
+  const std::uint32_t switches = holder == nullptr ? 0 : holder->switches.load();
+  pause_for(kPatience);
+  if (holder == nullptr || holder->switches.load() != switches || detail::stop_requested()) {
+    return nullptr;
+  }
+  Goroutine* g = holder->queue.peek_next();
+  return g != nullptr && holder->queue.take_next(g) ? g : nullptr;
+}
+
+void start_spinning(Machine& m) {
+  m.spinning = true;
+  shared.spinning.fetch_add(1);
+}
+
+bool stop_spinning(Machine& m) {
+  if (!std::exchange(m.spinning, false)) return false;
+  shared.spinning.fetch_sub(1);
+  return true;
+}
+
+// As in Go, at most half of the busy Ps spin.
+bool may_spin() { return 2 * shared.spinning.load() < settings.procs - shared.idle.load(); }
+
+Choice search(Machine& m) {
+  Processor& p = *m.processor;
+  for (Time give_up = kNever;;) {
+    stand_still_if_stopping(p);
+    if (const Choice choice = choose_nearby(p); choice.goroutine != nullptr) return choice;
+    if (GoroutineList woken = poll_network(); !woken.empty()) {
+      resume_waiters(&p, woken);
+      continue;
+    }
+    if (!m.spinning && !may_spin()) return {};
+    if (!m.spinning) start_spinning(m);
+    if (Goroutine* g = steal(m)) {
+      bump(p.steals);
+      return {g, false};
+    }
+    if (give_up == kNever) give_up = now() + kSpinTime;
+    if (cpus_are_short() || now() >= give_up) return {};
+  }
+}
+
+bool spin_on_idle_processor(Machine& m) {
+  std::unique_lock guard(shared.lock);
+  Processor* p = take_idle_processor();
+  if (p == nullptr) return false;
+  start_spinning(m);
+  guard.unlock();
+  acquire_processor(m, *p);
+  return true;
+}
+
+// Gives up the P unless work has turned up, and returns with a P again.
+void rest(Machine& m) {
+  std::unique_lock guard(shared.lock);
+  if (!shared.queue.empty()) return;
+  stop_spinning(m);
+  add_idle_processor(release_processor(m));
+  guard.unlock();
+  torture();
+  if (shared.spinning.load() == 0 && work_to_steal() && spin_on_idle_processor(m)) return;
+
+  while (become_poller()) {
+    GoroutineList woken = await_events();
+    if (woken.empty()) continue;
+    const bool has_processor = spin_on_idle_processor(m);
+    resume_waiters(m.processor, woken);
+    if (has_processor) return;
+    break;
+  }
+  add_idle_machine(m);
+  await_processor(m);
+}
+
+}  // namespace
+
+Choice find_work(Machine& m) {
+  for (;;) {
+    if (const Choice choice = search(m); choice.goroutine != nullptr) {
+      // Another M takes over the search, or the watch on timers and sockets.
+      if (stop_spinning(m) || poller_is_needed()) wake_processor();
+      return choice;
+    }
+    rest(m);
+  }
+}
+
+}  // namespace stw::rt

@@ -1,0 +1,102 @@
+// M: a thread that runs goroutines. Ms never end, so a pointer to one, or to its guard, stays good.
+#pragma once
+
+#include <stwlab/detail/thread.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "runtime/goroutine.h"
+#include "runtime/platform/futex.h"
+#include "runtime/platform/thread_probe.h"
+#include "runtime/processor.h"
+#include "runtime/random.h"
+
+namespace stw::rt {
+
+struct SampleSet;
+
+// What __cxa_get_globals() points to, as the Itanium C++ ABI lays it out.
+struct ExceptionState {
+  void* caught;
+  unsigned uncaught;
+};
+
+// A goroutine to run next, and whether it continues the current time slice.
+struct Choice {
+  Goroutine* goroutine = nullptr;
+  bool inherits_slice = false;
+};
+
+struct alignas(2 * kCacheLineBytes) Machine {
+  // The thread's own.
+  Processor* processor;  // null in a syscall
+  Goroutine* goroutine;  // null on the thread's own stack
+  int* errno_location;
+  ExceptionState* exceptions;
+  Context context;
+  Choice pending;  // chosen on a goroutine's stack, to be started from the thread's own
+  Random random;
+  bool spinning;
+
+  // Set once, before the thread takes a P.
+  alignas(kCacheLineBytes) std::uintptr_t* guard;
+  const std::uint32_t* region_depth;
+  ThreadProbe probe;
+  SampleSet* samples;
+
+  // How it is given a P; `offered` and `offered_spinning` are published by the bell.
+  Processor* offered;
+  bool offered_spinning;
+  Doorbell bell;
+  std::atomic<int> cpu;  // that it is bound to, plus one
+  Machine* next_idle;    // under the scheduler's lock
+
+  // See signals.h.
+  alignas(kCacheLineBytes) std::atomic<std::uint32_t> signal_requests;
+  std::atomic<std::uint32_t> signal_senders;
+  std::atomic<bool> in_syscall;
+};
+
+// Null on other threads. Read it again after anything that can switch goroutines.
+inline Machine* current_machine() {
+  return detail::load_thread_field<Machine*, offsetof(detail::ThreadState, machine)>();
+}
+
+inline Processor* current_processor() {
+  Machine* m = current_machine();
+  return m == nullptr ? nullptr : m->processor;
+}
+
+// Usable outside a Region too.
+inline bool holds_processor() {
+  const Region region;
+  return current_processor() != nullptr;
+}
+
+[[noreturn]] void fail_outside_goroutine(std::string_view action);
+
+// For the entry points of the API, inside their Region.
+inline Machine& machine_for(std::string_view action) {
+  Machine* m = current_machine();
+  if (m == nullptr || m->processor == nullptr) [[unlikely]]
+    fail_outside_goroutine(action);
+  return *m;
+}
+
+// Starts a thread that spins on `p`, or that starts idle if `p` is null. Calls malloc.
+void create_machine(Processor* p);
+int machine_count();
+
+// Wakes `m`, which is waiting in await_processor(), to run `p`.
+void offer_processor(Machine& m, Processor& p, bool spinning);
+void await_processor(Machine& m);
+
+// Takes the unowned `p`. Stands still first if the world is stopped.
+void acquire_processor(Machine& m, Processor& p);
+Processor& release_processor(Machine& m);
+
+// Points the thread at `p`, or at none, without touching its status.
+void set_processor(Machine& m, Processor* p);
+
+}  // namespace stw::rt

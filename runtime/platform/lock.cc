@@ -1,0 +1,30 @@
+#include "runtime/platform/lock.h"
+
+#include <sched.h>
+
+#include "runtime/platform/futex.h"
+
+namespace stw::rt {
+
+void Backoff::wait() {
+  constexpr unsigned kSpins = 128;
+  constexpr unsigned kYields = 64;
+  ++rounds_;
+  if (rounds_ <= kSpins) {
+    cpu_relax();
+  } else if (rounds_ <= kSpins + kYields) {
+    sched_yield();
+  } else {
+    // A yield does not help a thread that is queued on another CPU; an idle CPU pulls it over.
+    sleep_thread_until(now() + std::chrono::microseconds(20));
+  }
+}
+
+void lock_contended(std::atomic<std::uint32_t>& word) {
+  Backoff backoff;
+  do {
+    while (word.load(std::memory_order_relaxed) != 0) backoff.wait();
+  } while (word.exchange(1, std::memory_order_acquire) != 0);
+}
+
+}  // namespace stw::rt

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace stw::rt {
+
+inline constexpr std::size_t kRedZoneBytes = 128;
+
+// The general registers, as far as they are known, in DWARF's numbering.
+struct Registers {
+  enum Name : unsigned { kRbx = 3, kRbp = 6, kRsp = 7, kRip = 16, kCount };
+
+  void set(unsigned name, std::uintptr_t value) {
+    values[name] = value;
+    known |= 1U << name;
+  }
+  bool has(unsigned name) const { return (known >> name & 1) != 0; }
+
+  std::array<std::uintptr_t, kCount> values{};
+  std::uint32_t known = 0;
+};
+
+// The code that a signal interrupted.
+class Interrupted {
+ public:
+  explicit Interrupted(void* context)
+      : registers_(static_cast<ucontext_t*>(context)->uc_mcontext.gregs) {}
+
+  std::uintptr_t pc() const { return registers_[REG_RIP]; }
+  Registers registers() const;
+
+  // Whether the signal waited for the kernel to finish, or to restart, a syscall.
+  bool at_syscall() const;
+
+  // These make the handler return past the page poll that faulted; the second as if the poll had
+  // been a failed check.
+  bool at_page_poll() const;
+  void skip_poll();
+  void divert_poll_to_morestack();
+
+ private:
+  greg_t* registers_;
+};
+
+}  // namespace stw::rt

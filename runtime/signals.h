@@ -1,0 +1,41 @@
+// One signal, SIGURG, carries every request to an M.
+//
+// The requests are bits in the M. Whoever sets the first sends the signal, and the handler takes
+// them all, so at most one signal is pending. The handler runs on the goroutine's own stack, which
+// makes roots of the interrupted registers and of the red zone.
+//
+// No signal may interrupt stw::blocking. A sender counts itself in and then reads `in_syscall`;
+// the M sets that and then reads the count, and lets any signal land before its syscall begins.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/machine.h"
+
+namespace stw::rt {
+
+enum SignalRequest : std::uint32_t {
+  kSampleRequest = 1,        // only note where the thread is
+  kPreemptRequest = 2,       // stop, or end the slice, if it is in instrumented code
+  kStopAnywhereRequest = 4,  // stop anywhere outside the runtime
+};
+
+void install_signal_handlers();
+void prepare_thread_for_signals();
+
+// Returns whether a new signal was sent.
+bool send_signal(Machine& m, SignalRequest request);
+
+// The same for the thread that runs `p`, with the signal counted and traced.
+void preempt_by_signal(const Processor& p, SignalRequest request);
+
+void let_signals_land(const Machine& m);
+
+// For after `in_syscall` is set, with a fence in between.
+inline void keep_signals_from_syscall(const Machine& m) {
+  if (m.signal_senders.load() != 0 || m.signal_requests.load() != 0) [[unlikely]] {
+    let_signals_land(m);
+  }
+}
+
+}  // namespace stw::rt

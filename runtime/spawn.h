@@ -1,0 +1,30 @@
+// The birth and death of goroutines.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "runtime/goroutine.h"
+#include "runtime/processor.h"
+
+namespace stw::rt {
+
+void reserve_goroutines();
+
+// Every slot that has ever held a goroutine.
+std::span<Goroutine> all_goroutines();
+
+// Those of the workload. Exact while none is running.
+std::uint64_t live_goroutines();
+
+// A runnable goroutine that is in no queue yet.
+Goroutine& create_goroutine(Processor& p, std::string_view name, void (*entry)(void*),
+                            const detail::InlineClosure& closure, bool system);
+
+void attach_stack(Goroutine& g, char* top);
+
+// The first function on a goroutine's stack.
+[[noreturn]] void run_goroutines();
+
+}  // namespace stw::rt

@@ -1,0 +1,88 @@
+#include "runtime/stop_log.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "runtime/processor.h"
+
+namespace stw::rt {
+namespace {
+
+// Past this, only the innermost frames of a late stop's stack are kept.
+constexpr std::size_t kFullStackBudget = std::size_t{256} << 20;
+constexpr std::size_t kShortStackBytes = 1024;
+
+std::byte* entries;
+std::size_t entry_bytes;
+std::atomic<std::size_t> finished;
+std::byte* diagnoses;
+std::size_t diagnosis_bytes;  // the stopper's
+
+void fault_in(std::size_t index) {
+  // Nobody writes to an entry before its stop has begun.
+  std::memset(entries + index * entry_bytes, 0, entry_bytes);
+}
+
+}  // namespace
+
+void Identity::copy_from(const Goroutine& g) {
+  // A goroutine that has just ended may be reused meanwhile; the name stays terminated.
+  copy_racily(&id, &g.id, sizeof id);
+  copy_racily(name.data(), g.name.data(), name.size());
+  name.back() = '\0';
+}
+
+void StopSlot::record_arrival(Time at, const Goroutine* g) {
+  // The first counts: a P may leave kRunning more than once during a stop.
+  Time never{};
+  if (arrived.compare_exchange_strong(never, at, std::memory_order_relaxed) && g != nullptr) {
+    goroutine.copy_from(*g);
+  }
+}
+
+void reserve_stop_log() {
+  entry_bytes = sizeof(StopEntry) + settings.procs * sizeof(StopSlot);
+  // One more for the stop that ends the run, and one for a stop that is under way then.
+  entries = static_cast<std::byte*>(reserve_memory((kMaxLoggedStops + 2) * entry_bytes, "records"));
+  diagnoses = static_cast<std::byte*>(reserve_memory(
+      kFullStackBudget + sizeof(Sample) + kMaxLoggedStops * (sizeof(Diagnosis) + kShortStackBytes),
+      "records"));
+  fault_in(0);
+}
+
+std::size_t logged_stops() { return finished.load(std::memory_order_acquire); }
+
+StopEntry& logged_stop(std::size_t index) {
+  return *reinterpret_cast<StopEntry*>(entries + index * entry_bytes);
+}
+
+bool last_stop_is_recorded() {
+  if (logged_stops() == 0) return true;
+  const StopEntry& entry = logged_stop(logged_stops() - 1);
+  return std::none_of(processors.begin(), processors.end(), [&](const Processor& p) {
+    const StopSlot& slot = entry.slot(p.id);
+    return p.is(ProcessorState::kStopped) && slot.arrived.load() != Time{} &&
+           slot.resumed.load() == Time{};
+  });
+}
+
+void finish_stop_entry() {
+  const std::size_t count = finished.fetch_add(1, std::memory_order_release) + 1;
+  fault_in(count);
+  if (count == kMaxLoggedStops) report_failure("too many stops: the limit is %zu", count);
+}
+
+const Diagnosis* keep(const Diagnosis& diagnosis) {
+  std::span stack = diagnosis.snapshot.stack;
+  if (diagnosis_bytes > kFullStackBudget)
+    stack = stack.first(std::min(stack.size(), kShortStackBytes));
+  auto* kept = ::new (diagnoses + diagnosis_bytes) Diagnosis(diagnosis);
+  auto* copy = reinterpret_cast<std::byte*>(kept + 1);
+  std::copy(stack.begin(), stack.end(), copy);
+  kept->snapshot.stack = {copy, stack.size()};
+  diagnosis_bytes += sizeof(Diagnosis) + (stack.size() + 7) / 8 * 8;
+  return kept;
+}
+
+}  // namespace stw::rt

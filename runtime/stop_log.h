@@ -1,0 +1,77 @@
+// Every stop of the run, indexed by its epoch. Each P writes its own slot, so nobody waits for a
+// record to be complete; the entries are read once the run is over.
+#pragma once
+
+#include <stwlab/records.h>
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+#include "runtime/clock.h"
+#include "runtime/goroutine.h"
+#include "runtime/sample.h"
+
+namespace stw::rt {
+
+inline constexpr std::size_t kMaxLoggedStops = 20'000'000;
+
+struct Identity {
+  void copy_from(const Goroutine& g);
+
+  std::uint64_t id;  // 0: none
+  GoroutineName name;
+};
+
+struct alignas(kCacheLineBytes) StopSlot {
+  void record_arrival(Time at, const Goroutine* g);
+
+  // Time{} until they happen.
+  std::atomic<Time> arrived;
+  std::atomic<Time> resumed;
+  Identity goroutine;
+  Activity activity;  // written by the stopper
+};
+
+// Why a stop was late.
+struct Diagnosis {
+  int p;
+  Identity goroutine;
+  Cause cause;
+  StackSnapshot snapshot;
+};
+
+struct alignas(kCacheLineBytes) StopEntry {
+  StopSlot& slot(int p) { return reinterpret_cast<StopSlot*>(this + 1)[p]; }
+  const StopSlot& slot(int p) const { return reinterpret_cast<const StopSlot*>(this + 1)[p]; }
+
+  Time requested;
+  Time stopped;  // or given up
+  Time restarting;
+  StopReason reason;
+  bool timed_out;
+  bool by_requester;  // of forced stops
+  CollectorWork work;
+  const Diagnosis* diagnosis;
+  std::atomic<std::uint32_t> signals_sent;
+  std::atomic<std::uint32_t> refused_foreign_code;
+  std::atomic<std::uint32_t> refused_runtime;
+};
+
+void reserve_stop_log();
+
+// The stops whose entries the stopper has completed.
+std::size_t logged_stops();
+StopEntry& logged_stop(std::size_t index);
+inline StopEntry& stop_entry(std::uint32_t epoch) { return logged_stop(epoch / 2); }
+
+// Whether every P that stood still for the latest stop has noted that it runs again.
+bool last_stop_is_recorded();
+
+// Counts the entry as complete, and faults in the next, so that no stop pays for that.
+void finish_stop_entry();
+
+// Keeps a copy, with its stack, for good.
+const Diagnosis* keep(const Diagnosis& diagnosis);
+
+}  // namespace stw::rt

@@ -1,0 +1,37 @@
+// Sleeping goroutines, in one heap for all Ps, as in Go before 1.10.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/clock.h"
+#include "runtime/goroutine.h"
+#include "runtime/processor.h"
+
+namespace stw::rt {
+
+struct alignas(kCacheLineBytes) NextWakeUp {
+  std::atomic<Time> at{kNever};
+};
+STW_INTERNAL extern NextWakeUp next_wake_up;
+
+inline bool has_sleepers() { return next_wake_up.at.load() != kNever; }
+
+inline bool sleeper_is_due() { return has_sleepers() && next_wake_up.at.load() <= now(); }
+
+// `alarm` is a timerfd.
+void start_timers(int alarm);
+
+// While this is on, the alarm is kept set to the next wake-up.
+void keep_alarm_set(bool on);
+
+// Earliest first, and a bounded number, so that a stop does not wait long for it.
+GoroutineList take_due_sleepers();
+
+void resume_due_sleepers(Processor& p);
+
+inline void wake_due_sleepers(Processor& p) {
+  if (has_sleepers()) [[unlikely]]
+    resume_due_sleepers(p);
+}
+
+}  // namespace stw::rt
