@@ -1,0 +1,145 @@
+#include "workloads/harness/records.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/spawn.h"
+#include "runtime/stop_log.h"
+#include "runtime/trace.h"
+#include "workloads/harness/symbolizer.h"
+
+namespace stw::harness {
+namespace {
+
+using rt::Time;
+
+// Reading debug information takes a while, and most runs have no late stop.
+Backtrace backtrace_of(const rt::StackSnapshot& snapshot) {
+  if (!snapshot.registers.has(rt::Registers::kRip)) return {};
+  static Symbolizer symbolizer;
+  return symbolizer.backtrace(snapshot);
+}
+
+std::int64_t between(Time from, Time to) { return (to - from).count(); }
+
+ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) {
+  ProcessorRecord p;
+  p.activity = slot.activity;
+  const bool waited_for = p.activity == Activity::kRunning || p.activity == Activity::kRuntime;
+  if (!waited_for && p.activity != Activity::kRequesting) return p;
+  if (p.activity != Activity::kRuntime) {
+    p.goroutine = slot.goroutine.id;
+    p.name = slot.goroutine.name.data();
+  }
+  // A P that enters a syscall reads the clock after the stopper may have seen it go.
+  const Time arrived = slot.arrived.load();
+  if (waited_for && arrived != Time{} && (!entry.timed_out || arrived <= entry.stopped)) {
+    p.arrived_ns = between(entry.requested, std::min(arrived, entry.stopped));
+  }
+  if (const Time resumed = slot.resumed.load(); resumed != Time{}) {
+    p.resumed_ns = between(entry.requested, resumed);
+  }
+  return p;
+}
+
+std::optional<Holdout> find_holdout(const rt::StopEntry& entry, StopRecord& stop) {
+  Holdout holdout;
+  if (const rt::Diagnosis* late = entry.diagnosis;
+      late != nullptr && (stop.running_ps != 0 || entry.timed_out)) {
+    ProcessorRecord& p = stop.ps[late->p];
+    holdout.goroutine = p.goroutine = late->goroutine.id;
+    holdout.name = p.name = late->goroutine.name.data();
+    holdout.cause = late->cause;
+    Backtrace trace = backtrace_of(late->snapshot);
+    holdout.stack = std::move(trace.frames);
+    if (trace.own) {
+      holdout.function = trace.own->function;
+      holdout.file = trace.own->file;
+      holdout.line = trace.own->line;
+    }
+    return holdout;
+  }
+  const ProcessorRecord* last = nullptr;
+  for (const ProcessorRecord& p : stop.ps) {
+    if (p.activity == Activity::kRunning && (last == nullptr || p.arrived_ns > last->arrived_ns))
+      last = &p;
+  }
+  if (last == nullptr) return std::nullopt;
+  holdout.goroutine = last->goroutine;
+  holdout.name = last->name;
+  return holdout;
+}
+
+StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
+  StopRecord stop;
+  stop.at_ns = between(origin, entry.requested);
+  stop.reason = entry.reason;
+  stop.timed_out = entry.timed_out;
+  stop.ttsp_ns = between(entry.requested, entry.stopped);
+  stop.stopped_ns = between(entry.stopped, entry.restarting);
+  stop.work = entry.work;
+  stop.signals = {entry.signals_sent, entry.refused_foreign_code, entry.refused_runtime};
+  stop.pause_ns = stop.ttsp_ns + stop.stopped_ns;
+  stop.ps.reserve(rt::settings.procs);
+  for (int id = 0; id < rt::settings.procs; ++id) {
+    const ProcessorRecord& p = stop.ps.emplace_back(read_slot(entry, entry.slot(id)));
+    stop.running_ps += p.activity == Activity::kRunning ? 1 : 0;
+    stop.pause_ns = std::max(stop.pause_ns, p.resumed_ns.value_or(0));
+  }
+  stop.restart_ns = stop.pause_ns - stop.ttsp_ns - stop.stopped_ns;
+  stop.holdout = find_holdout(entry, stop);
+  return stop;
+}
+
+}  // namespace
+
+void read_logs(const Progress& progress, Result& result) {
+  const Time origin = progress.measuring_since;
+  for (std::size_t index = 0; index < rt::logged_stops(); ++index) {
+    const rt::StopEntry& entry = rt::logged_stop(index);
+    const bool warm_up = progress.setting_up || index < progress.set_up_stops ||
+                         (entry.by_requester && index < progress.warm_stops);
+    (warm_up ? result.warmup_stops : result.stops).push_back(read_stop(entry, origin));
+  }
+  for (const rt::StallEntry& stall : rt::stall_log.entries()) {
+    if (stall.begin < origin) continue;
+    result.stalls.push_back(
+        {between(origin, stall.begin), between(stall.begin, stall.end), stall.p, stall.kind});
+  }
+  for (const rt::TraceEntry& event : rt::trace_log.entries()) {
+    result.trace.push_back({between(origin, event.begin), between(event.begin, event.end),
+                            event.kind, event.p, event.goroutine.id, event.goroutine.name.data()});
+  }
+  for (const auto& [name, dropped] : {std::pair("stalls_dropped", rt::stall_log.dropped()),
+                                      {"trace_events_dropped", rt::trace_log.dropped()}}) {
+    if (dropped != 0) result.metrics[name] = static_cast<double>(dropped);
+  }
+}
+
+std::string describe_sleeping_goroutines() {
+  constexpr std::size_t kShown = 20;
+  std::string text;
+  std::size_t count = 0;
+  for (const rt::Goroutine& g : rt::all_goroutines()) {
+    if (g.state.load() != rt::GoroutineState::kWaiting || g.system || ++count > kShown) continue;
+    text += fmt::format("\ngoroutine {} \"{}\":", g.id, g.name.data());
+    if (g.bound_machine != nullptr) {
+      text += " holds a std::mutex or the like";
+      continue;
+    }
+    const rt::Registers registers = g.context.saved_registers();
+    const auto* from = reinterpret_cast<const std::byte*>(registers.values[rt::Registers::kRsp]);
+    const std::span stack(from, reinterpret_cast<const std::byte*>(g.stack_top));
+    std::vector<Frame> frames = backtrace_of({registers, stack}).frames;
+    // From the call into the runtime outwards.
+    while (frames.size() > 1 && frames[1].object == frames[0].object) frames.erase(frames.begin());
+    for (const Frame& frame : frames) {
+      text += fmt::format("\n    {}  {}:{}", frame.function, frame.file, frame.line);
+    }
+  }
+  if (count > kShown) text += fmt::format("\nand {} more", count - kShown);
+  return text;
+}
+
+}  // namespace stw::harness

@@ -1,0 +1,100 @@
+#include "workloads/harness/requester.h"
+
+#include <algorithm>
+#include <random>
+
+#include "gc/heap.h"
+#include "runtime/scheduler.h"
+#include "runtime/stopper.h"
+
+namespace stw::harness {
+namespace {
+
+using rt::Duration;
+using rt::now;
+using rt::Time;
+using std::chrono::milliseconds;
+
+constexpr int kWarmUpRounds = 5;
+// Time enough for a P that has resumed to get back into the workload's code.
+constexpr Duration kWarmUpGap = std::chrono::microseconds(50);
+constexpr Duration kShortestGap = milliseconds(1);
+constexpr Duration kLongestStart = milliseconds(100);
+
+// Sleeping would free this CPU for the workload, which is then off it just when the stop comes.
+template <class Done>
+void busy_wait(Duration at_most, Done done) {
+  for (const Time end = now() + at_most; now() < end && !done();) {
+    rt::safepoint();
+    rt::cpu_relax();
+  }
+}
+
+// Until every other P is running the workload, or has found nothing to run.
+void await_workload() {
+  busy_wait(kLongestStart, [] {
+    int settled = rt::shared.idle.load();
+    for (const rt::Processor& p : rt::processors) {
+      const bool works =
+          p.is(rt::ProcessorState::kRunning) && p.activity.load() == Activity::kRunning;
+      settled += works || p.is(rt::ProcessorState::kSyscall) ? 1 : 0;
+    }
+    return settled == rt::settings.procs - 1;
+  });
+}
+
+struct Round {
+  long stops = 0;
+  bool timed_out = false;
+  Duration longest_wait{};
+};
+
+// One collection, `gap` after the last stop has ended. It has no stops if it gave way to another.
+Round collect_after(Duration gap) {
+  rt::await_restart();
+  busy_wait(gap, [] { return false; });
+  rt::await_restart();  // the heap may have asked for a stop meanwhile
+  Round round;
+  std::size_t index = rt::logged_stops();
+  gc::force_collection();
+  for (; index < rt::logged_stops(); ++index) {
+    const rt::StopEntry& entry = rt::logged_stop(index);
+    if (!entry.by_requester) continue;
+    ++round.stops;
+    round.timed_out |= entry.timed_out;
+    round.longest_wait = std::max(round.longest_wait, entry.stopped - entry.requested);
+  }
+  return round;
+}
+
+// Back to back, each stop waits out a whole stretch between safepoints. A gap of up to twice the
+// longest then lets a request fall anywhere in one.
+Duration warm_up() {
+  Duration longest{};
+  for (int rounds = 0; rounds < kWarmUpRounds;) {
+    const Round round = collect_after(kWarmUpGap);
+    rounds += round.stops == 0 ? 0 : 1;
+    longest = std::max(longest, round.longest_wait);
+    if (round.timed_out) break;
+  }
+  rt::forgive_time_outs();
+  return std::max(2 * longest, kShortestGap);
+}
+
+}  // namespace
+
+void request_stops(const Config& config, Progress& progress) {
+  progress.warm_stops = std::numeric_limits<std::size_t>::max();
+  rt::dedicate_processor();
+  await_workload();
+  const Duration fitted = warm_up();
+  progress.gap = config.gap == Duration{} ? fitted : config.gap;
+  progress.warm_stops = rt::logged_stops();
+
+  std::mt19937_64 random(config.seed);
+  std::uniform_int_distribution<Duration::rep> gaps(0, progress.gap.count());
+  for (long stops = 0; stops < config.stops;) stops += collect_after(Duration(gaps(random))).stops;
+  rt::end_run(EndedBy::kStops);
+}
+
+}  // namespace stw::harness

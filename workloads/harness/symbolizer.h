@@ -1,0 +1,29 @@
+#pragma once
+
+#include <stwlab/records.h>
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "workloads/harness/unwinder.h"
+
+namespace stw::harness {
+
+struct Backtrace {
+  std::vector<Frame> frames;  // innermost first, with inlined calls
+  std::optional<Frame> own;   // the innermost in the workload's own files
+};
+
+class Symbolizer {
+ public:
+  Backtrace backtrace(const rt::StackSnapshot& snapshot);
+
+ private:
+  const std::vector<Frame>& frames_at(std::uintptr_t address);
+
+  Unwinder unwinder_;
+  std::unordered_map<std::uintptr_t, std::vector<Frame>> known_;
+};
+
+}  // namespace stw::harness

@@ -1,0 +1,81 @@
+#include "workloads/harness/unwinder.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+namespace stw::harness {
+namespace {
+
+using rt::Registers;
+
+constexpr std::size_t kMaxFrames = 64;
+
+// Only what is on this machine: the standard search would also ask debuginfod servers.
+int find_no_debuginfo(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*,
+                      GElf_Word, char**) {
+  return -1;
+}
+
+const Dwfl_Callbacks kFileCallbacks{.find_elf = dwfl_linux_proc_find_elf,
+                                    .find_debuginfo = find_no_debuginfo,
+                                    .section_address = nullptr,
+                                    .debuginfo_path = nullptr};
+
+// libdw sees a process with one thread, whose state is the snapshot.
+pid_t next_thread(Dwfl*, void* snapshot, void** thread) {
+  return std::exchange(*thread, snapshot) == nullptr ? getpid() : 0;
+}
+
+bool read_word(Dwfl*, Dwarf_Addr address, Dwarf_Word* word, void* erased) {
+  const auto& [registers, stack] = *static_cast<const rt::StackSnapshot*>(erased);
+  const std::uintptr_t offset = address - registers.values[Registers::kRsp];
+  if (offset > stack.size() || stack.size() - offset < sizeof *word) return false;
+  rt::copy_racily(word, stack.data() + offset, sizeof *word);
+  return true;
+}
+
+bool set_registers(Dwfl_Thread* thread, void* erased) {
+  const Registers& registers = static_cast<const rt::StackSnapshot*>(erased)->registers;
+  for (unsigned name = 0; name < Registers::kCount; ++name) {
+    const Dwarf_Word value = registers.values[name];
+    if (registers.has(name)) dwfl_thread_state_registers(thread, static_cast<int>(name), 1, &value);
+  }
+  return true;
+}
+
+const Dwfl_Thread_Callbacks kThreadCallbacks{.next_thread = next_thread,
+                                             .get_thread = nullptr,
+                                             .memory_read = read_word,
+                                             .set_initial_registers = set_registers,
+                                             .detach = nullptr,
+                                             .thread_detach = nullptr};
+
+int add_frame(Dwfl_Frame* frame, void* erased) {
+  auto& addresses = *static_cast<std::vector<std::uintptr_t>*>(erased);
+  Dwarf_Addr pc;
+  bool interrupted;
+  if (!dwfl_frame_pc(frame, &pc, &interrupted)) return DWARF_CB_ABORT;
+  // A return address may already belong to the next line.
+  addresses.push_back(interrupted ? pc : pc - 1);
+  return addresses.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+}  // namespace
+
+Unwinder::Unwinder() : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
+  dwfl_linux_proc_report(session(), getpid());
+  dwfl_report_end(session(), nullptr, nullptr);
+  dwfl_attach_state(session(), nullptr, getpid(), &kThreadCallbacks, &current_);
+}
+
+std::vector<std::uintptr_t> Unwinder::addresses(const rt::StackSnapshot& snapshot) {
+  std::vector<std::uintptr_t> found;
+  if (!snapshot.registers.has(Registers::kRip)) return found;
+  current_ = snapshot;
+  // It ends with an error where the copy of the stack does; the frames until then are good.
+  dwfl_getthread_frames(session(), getpid(), add_frame, &found);
+  return found;
+}
+
+}  // namespace stw::harness
