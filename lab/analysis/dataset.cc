@@ -51,7 +51,7 @@ struct Dataset::Digest {
   std::string fingerprint() const {
     std::string text = fmt::format("{} {} {}", run.seed, run.wall_ns, checksum);
     for (const auto& [dimension, value] : identity_of(run)) text += " " + format_value(value);
-    return text;
+    return hash_text(text);
   }
 };
 
@@ -76,35 +76,43 @@ void Dataset::add(RunRecord&& run) {
   pool(std::move(digest));
 }
 
-void Dataset::add_file(const std::string& path) {
-  // Pooling waits for the end of the file, since the context may come after the runs.
-  std::deque<Digest> digests(1);
-  const Values context = read_results(open_input(path).get(), path,
-                                      {[&](RunRecord&& run) {
-                                         digests.back().finish(std::move(run), with_utilisation_);
-                                         digests.emplace_back();
-                                       },
-                                       [&](StopRecord&& stop) { digests.back().add(stop); }});
-  digests.pop_back();
-
+Values Dataset::add_file(const std::string& path) {
   std::set<std::string> in_this_file;
-  for (; !digests.empty(); digests.pop_front()) {
-    Digest& digest = digests.front();
-    if (digest.run.context.empty()) digest.run.context = context;
-    if (!fingerprints_.contains(*in_this_file.insert(digest.fingerprint()).first)) {
-      pool(std::move(digest));
-    }
+  const auto pool_if_new = [&](Digest&& digest) {
+    const std::string fingerprint = digest.fingerprint();
+    if (!fingerprints_.contains(fingerprint)) pool(std::move(digest));
+    in_this_file.insert(fingerprint);
+  };
+
+  Digest current;
+  std::deque<Digest> awaiting_context;  // which may come after the runs
+  const auto on_run = [&](RunRecord&& run) {
+    Digest digest = std::exchange(current, {});
+    digest.finish(std::move(run), with_utilisation_);
+    if (digest.run.context.empty()) return awaiting_context.push_back(std::move(digest));
+    pool_if_new(std::move(digest));
+  };
+  Values context = read_results(open_input(path).get(), path,
+                                {on_run, [&](StopRecord&& stop) { current.add(stop); }});
+  for (; !awaiting_context.empty(); awaiting_context.pop_front()) {
+    awaiting_context.front().run.context = context;
+    pool_if_new(std::move(awaiting_context.front()));
   }
   fingerprints_.merge(in_this_file);
+  return context;
 }
 
 void Dataset::pool(Digest&& digest) {
   const Identity identity = identity_of(digest.run);
   Cell& cell = cells_[identity];
-  cell.identity = identity;
   machines_.try_emplace(machine_name(digest.run.context), digest.run.context);
-  cell.runs.push_back(std::move(digest.run));
-  if (is_fault(cell.runs.back().outcome)) return;
+  RunRecord& run = cell.runs.emplace_back(std::move(digest.run));
+  if (cell.runs.size() == 1) {
+    cell.identity = identity;
+  } else {
+    for (Values* shared : {&run.params, &run.settings, &run.context}) shared->clear();
+  }
+  if (is_fault(run.outcome)) return;
 
   for (std::size_t i = 0; i < cell.series.size(); ++i) cell.series[i].merge(digest.series[i]);
   cell.utilisation.resize(std::max(cell.utilisation.size(), digest.utilisation.size()), 1);

@@ -11,7 +11,8 @@ namespace stw::lab {
 
 struct Cell {
   Identity identity;
-  std::vector<RunRecord> runs;  // without their stops and stalls
+  // Without their stops and stalls. Only the first keeps its parameters, settings and context.
+  std::vector<RunRecord> runs;
   // From the runs that had no fault, by StopReason.
   std::array<Series, 2> series;
   std::vector<double> utilisation;  // the least over the runs, for each of utilisation_windows()
@@ -36,8 +37,9 @@ class Dataset {
   explicit Dataset(bool with_utilisation = false) : with_utilisation_(with_utilisation) {}
 
   void add(RunRecord&& run);
-  // A run that an earlier file held too is counted once. Throws BadInput.
-  void add_file(const std::string& path);
+  // A run that an earlier file held too is counted once. Returns the file's context, or throws
+  // BadInput.
+  Values add_file(const std::string& path);
 
   // In the order of tables. Workloads that are not in `workload_order` come by name.
   void sort(const Strings& workload_order = {});

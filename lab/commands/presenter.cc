@@ -81,9 +81,12 @@ int Presenter::finish(const Dataset& dataset) {
   return dataset.has_faults() ? kFault : kMeasured;
 }
 
-Dataset load_results(const Strings& files, bool with_utilisation) {
+Dataset load_results(const Strings& files, bool with_utilisation, std::vector<Values>* contexts) {
   Dataset dataset(with_utilisation);
-  for (const std::string& file : files) dataset.add_file(file);
+  for (const std::string& file : files) {
+    Values context = dataset.add_file(file);
+    if (contexts) contexts->push_back(std::move(context));
+  }
   dataset.sort();
   if (dataset.cells().empty()) throw BadInput("there are no runs in " + printable(join(files)));
   return dataset;

@@ -38,8 +38,8 @@ std::string lazy_sweeping(const Series& series) {
 // How the runs ended, where that was early.
 std::string endings(const Cell& cell) {
   std::map<std::string, std::size_t> counts;
+  const bool forced = value_of<std::int64_t>(cell.first().settings, "stops") > 0;
   for (const RunRecord& run : cell.runs) {
-    const bool forced = value_of<std::int64_t>(run.settings, "stops") > 0;
     if (is_fault(run.outcome)) {
       ++counts[std::string(name_of(run.outcome))];
     } else if (run.outcome == Outcome::kHeldUp) {

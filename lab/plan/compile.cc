@@ -11,6 +11,7 @@
 #include <cstdlib>
 
 #include "lab/support/process.h"
+#include "workloads/runner/request.h"
 
 namespace stw::lab {
 namespace {
@@ -90,7 +91,7 @@ Module module_of(const Source& source, const fs::path& stem, const Strings& inpu
   return {stem.string() + "-" + hash_text(all) + ".so", hash_text(own), ""};
 }
 
-// The prerequisites in the make rules that GCC's -MD writes.
+// The prerequisites in the make rules that GCC writes.
 Strings prerequisites(std::string_view rules) {
   Strings files(1);
   for (std::size_t i = 0; i < rules.size(); ++i) {
@@ -128,22 +129,35 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
   make_directory(scratch.directory);
   const fs::file_time_type start = fs::file_time_type::clock::now();
   const fs::path output = scratch.directory / "module.so";
-  const fs::path headers = scratch.directory / "headers.d";
+
   const fs::path libraries = scratch.directory / "libraries.d";
-  line.insert(line.end(), {"-o", output, "-MD", "-MF", headers, "-Xlinker",
-                           "--dependency-file=" + libraries.string()});
-  const Exit exit = run_process({.arguments = line, .directory = source.directory});
+  // The flags may name more sources, and files of flags.
+  Strings named;
+  for (std::size_t i = 1; i < line.size(); ++i)
+    named.push_back(line[i].substr(line[i][0] == '@' ? 1 : 0));
+
+  // With this variable each source adds its headers to the file, where -MF would replace them.
+  const File headers = scratch_file();
+  line.insert(line.begin(),
+              {"env", fmt::format("SUNPRO_DEPENDENCIES=/dev/fd/{}", kReplyDescriptor)});
+  line.insert(line.end(), {"-o", output, "-Xlinker", "--dependency-file=" + libraries.string()});
+  const Exit exit =
+      run_process({.arguments = line, .directory = source.directory, .reply = headers.get()});
+  if (exit.not_found()) throw std::runtime_error(std::string(trim(exit.output)));
   if (!exit.succeeded()) {
     throw BadInput(
         fmt::format("{} does not compile:\n{}", source.file.string(), trim(exit.output)));
   }
 
-  Strings named = prerequisites(read_file(headers).value_or(""));
-  for (std::string& file : linked_files(read_file(libraries).value_or(""))) named.push_back(file);
+  for (const std::string& file : prerequisites(read_rest(headers.get()))) named.push_back(file);
+  for (const std::string& file : linked_files(read_file(libraries).value_or("")))
+    named.push_back(file);
   Strings inputs;
   for (const std::string& file : named) {
-    // What is gone was the compiler's own temporary file.
-    if (file != output && fs::is_regular_file(source.directory / file)) add_once(inputs, file);
+    // The rest are options, and the compiler's own temporary files.
+    std::error_code no_file;
+    if (file != output && fs::is_regular_file(source.directory / file, no_file))
+      add_once(inputs, file);
   }
   Module module = module_of(source, stem, inputs);
   for (const std::string& input : inputs) {

@@ -60,7 +60,6 @@ void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& p
                Measure Series::*measure, const std::function<double(const Row&)>& x_of) {
   const Style style = style_of(policy);
   std::vector<std::vector<double>> line;
-
   std::array<std::vector<std::vector<double>>, 2> markers;  // filled, open
   for (const Row& row : group.rows) {
     if (row.cell->first().preempt != policy) continue;
@@ -73,7 +72,6 @@ void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& p
   }
 
   plot.add(line, "lines " + style.line(1.5));
-
   plot.add(markers[0], "points " + style.point());
   plot.add(markers[1], "points " + style.point(true));
 }

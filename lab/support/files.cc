@@ -36,15 +36,19 @@ File scratch_file() {
   return file;
 }
 
-std::optional<std::string> read_file(const fs::path& path) {
-  const File file(std::fopen(path.c_str(), "re"));
-  if (!file) return std::nullopt;
+std::string read_rest(std::FILE* file) {
   std::string text;
   std::array<char, 1 << 16> block;
-  while (const std::size_t got = std::fread(block.data(), 1, block.size(), file.get())) {
+  while (const std::size_t got = std::fread(block.data(), 1, block.size(), file)) {
     text.append(block.data(), got);
   }
   return text;
+}
+
+std::optional<std::string> read_file(const fs::path& path) {
+  const File file(std::fopen(path.c_str(), "re"));
+  if (!file) return std::nullopt;
+  return read_rest(file.get());
 }
 
 void put(std::FILE* file, std::string_view text) { std::fwrite(text.data(), 1, text.size(), file); }

@@ -21,6 +21,7 @@ using File = std::unique_ptr<std::FILE, FileCloser>;
 File open_input(const fs::path& path);
 // A file with no name, in memory.
 File scratch_file();
+std::string read_rest(std::FILE* file);
 // Nothing, if the file cannot be opened.
 std::optional<std::string> read_file(const fs::path& path);
 void put(std::FILE* file, std::string_view text);

@@ -70,6 +70,20 @@ TEST_F(OwnCode, TheCacheFollowsHeadersFlagsAndLibraries) {
   EXPECT_EQ(run(20).metrics["sum"], 222);
 }
 
+TEST_F(OwnCode, TheCacheFollowsASecondSourceFile) {
+  write("a.cc", R"(#include <stwlab/workload.h>
+    int other();
+    void mine(stw::Workload& w) { w.metric("other", other()); }
+    STW_WORKLOAD(mine, "").stops(0);)");
+  for (const auto& [body, header, expected] :
+       {std::tuple{"N", "1", 1}, {"N", "2", 2}, {"-N", "2", -2}}) {
+    write("b.h", fmt::format("#define N {}", header));
+    write("b.cc", fmt::format("#include \"b.h\"\nint other() {{ return {}; }}", body));
+    succeed("stwlab run a.cc --cxxflags b.cc --preempt none --json a.json");
+    EXPECT_EQ(read_runs("a.json").at(0).metrics["other"], expected);
+  }
+}
+
 TEST_F(OwnCode, ItsHoldoutIsNamedByFileAndLine) {
   write("s.toml", "workloads = ['my.cc']\npreempt = ['prologue', 'loop']\nruns = 1\nstops = 3");
   write("my.cc", R"(#include <stwlab/stwlab.h>

@@ -176,7 +176,10 @@ void close([[maybe_unused]] void* target, [[maybe_unused]] std::uint64_t seen) {
       seen >>= 1;
     });
     if constexpr (!Is<T, WorkloadInfo>) check_times(record);
-    if constexpr (Is<T, RunRecord>) expect(record.procs > 0, "\"procs\" to be 1 or more");
+    if constexpr (Is<T, RunRecord>) {
+      if (record.procs >= 1 && record.procs <= kMaxProcs) return;
+      throw Mismatch("procs must be from 1 to " + std::to_string(kMaxProcs));
+    }
   }
 }
 
