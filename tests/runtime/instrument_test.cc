@@ -76,6 +76,8 @@ class Instrument : public RuntimeTest {
       const StopRecord& stop = observed.stop;
       EXPECT_LE(stop.ttsp_ns + stop.stopped_ns, observed.call_ns);
       if (!stop.holdout || observed.remaining_ns < kDelay / 2ns) continue;
+      // A signal can have the luck to land between two calls of a library.
+      if (observed.cut_short && policy_is({"signal"})) continue;
       EXPECT_FALSE(observed.cut_short);
       EXPECT_EQ(stop.holdout->goroutine, observed.culprit);
       EXPECT_EQ(stop.holdout->name, "culprit");
