@@ -30,14 +30,21 @@ using Hold = void (*)(std::uintptr_t disguised, std::uintptr_t key, Flags& flags
 constexpr std::array<Hold, 4> kHolds = {HOLD_IN("%%r11"), HOLD_IN("%%r12"), HOLD_IN("%%xmm5"),
                                         HOLD_IN("-120(%%rsp)")};
 
-// Whether an object survives while `hold` has its address, which only the right key uncovers.
-bool survives(Hold hold, std::uintptr_t key) {
-  constexpr std::size_t kBytes = kMiB;
-  const std::uint64_t before = live_after_collecting();
+[[gnu::noipa]] std::uintptr_t make_disguised(std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(gc::make_array<char>(bytes - 1)) ^ kDisguise;
+}
+
+// Whether an object survives while kHolds[place] has its address, which only the right key uncovers.
+bool survives(std::size_t place, std::uintptr_t key) {
+  // Larger than all the earlier ones together, so that it does not matter what became of them.
+  const std::size_t bytes = 256 * kKiB << place;
+  const Hold hold = kHolds[place];
+  gc::collect();
   std::uintptr_t disguised = 0;
   on_other_stack([&] {
-    // Well inside, since the allocator leaves the first byte's address in many places.
-    disguised = reinterpret_cast<std::uintptr_t>(gc::make_array<char>(kBytes) + 4096) ^ kDisguise;
+    disguised = make_disguised(bytes);
+    // A decoy, which overwrites the copies of the address in registers and on this stack.
+    make_disguised(64 * kKiB);
   });
   Flags flags;
   WaitGroup finished;
@@ -50,7 +57,7 @@ bool survives(Hold hold, std::uintptr_t key) {
   const std::uint64_t during = live_after_collecting();
   flags.released = 1;
   finished.wait();
-  return during >= before + kBytes;
+  return during >= bytes;
 }
 
 STW_TEST_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2},
@@ -59,14 +66,14 @@ STW_TEST_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2},
 TEST_P(Signals, KeepWhatIsOnlyInARegisterOrTheRedZone) {
   STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
   run([] {
-    for (const Hold hold : kHolds) EXPECT_TRUE(survives(hold, kDisguise));
+    for (std::size_t i = 0; i < kHolds.size(); ++i) EXPECT_TRUE(survives(i, kDisguise));
   });
 }
 
 TEST_P(Signals, ControlWithoutRegisterRootsLosesTheObject) {
   STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
   run([] {
-    for (const Hold hold : kHolds) EXPECT_FALSE(survives(hold, 0));
+    for (std::size_t i = 0; i < kHolds.size(); ++i) EXPECT_FALSE(survives(i, 0));
   });
 }
 
