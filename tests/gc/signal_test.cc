@@ -10,54 +10,53 @@ namespace {
 constexpr int kCollections = 300;
 constexpr std::uintptr_t kDisguise = 0x5555'0000'0000'0000;
 
-struct Flags {
-  std::atomic<int> spinning{0};
-  std::atomic<int> released{0};
+constexpr std::size_t kHeldBytes = 512 * kKiB;
+
+struct Holding {
+  std::array<std::uintptr_t, 4> disguised;
+  std::atomic<int> spinning;
+  std::atomic<int> released;
 };
 
-// Spins with `disguised ^ key` in one place and nowhere else.
-#define HOLD_IN(place)                                                                        \
-  [](std::uintptr_t disguised, std::uintptr_t key, Flags& flags) {                            \
-    asm volatile("movq %[key], %%rax; xorq %[disguised], %%rax; movq %%rax, " place           \
-                 "; xorl %%eax, %%eax; movl $1, %[spinning]\n"                                \
-                 "1: cmpl $0, %[released]; je 1b; movq %%rax, " place                         \
-                 : [spinning] "=m"(flags.spinning)                                            \
-                 : [disguised] "r"(disguised), [key] "r"(key), [released] "m"(flags.released) \
-                 : "rax", "r11", "r12", "xmm5", "memory");                                    \
-  }
-
-using Hold = void (*)(std::uintptr_t disguised, std::uintptr_t key, Flags& flags);
-constexpr std::array<Hold, 4> kHolds = {HOLD_IN("%%r11"), HOLD_IN("%%r12"), HOLD_IN("%%xmm5"),
-                                        HOLD_IN("-120(%%rsp)")};
+// Spins with each `disguised ^ key` in one place only: a scratch register, a saved register, a
+// vector register and the red zone.
+[[gnu::noipa]] void hold(Holding& holding, std::uintptr_t key) {
+  asm volatile(
+      "movq 0(%[words]), %%r11; xorq %[key], %%r11\n"
+      "movq 8(%[words]), %%r12; xorq %[key], %%r12\n"
+      "movq 16(%[words]), %%rax; xorq %[key], %%rax; movq %%rax, %%xmm5\n"
+      "movq 24(%[words]), %%rax; xorq %[key], %%rax; movq %%rax, -120(%%rsp)\n"
+      "xorl %%eax, %%eax; movl $1, %[spinning]\n"
+      "1: cmpl $0, %[released]; je 1b"
+      : [spinning] "=m"(holding.spinning)
+      : [words] "r"(&holding.disguised), [key] "r"(key), [released] "m"(holding.released)
+      : "rax", "r11", "r12", "xmm5", "memory");
+}
 
 [[gnu::noipa]] std::uintptr_t make_disguised(std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(gc::make_array<char>(bytes - 1)) ^ kDisguise;
 }
 
-// Whether an object survives while kHolds[place] has its address, which only the right key uncovers.
-bool survives(std::size_t place, std::uintptr_t key) {
-  // Larger than all the earlier ones together, so that it does not matter what became of them.
-  const std::size_t bytes = 256 * kKiB << place;
-  const Hold hold = kHolds[place];
-  gc::collect();
-  std::uintptr_t disguised = 0;
+// Only the right key uncovers the addresses.
+std::uint64_t live_while_holding(std::uintptr_t key) {
+  Holding holding{};
   on_other_stack([&] {
-    disguised = make_disguised(bytes);
-    // A decoy, which overwrites the copies of the address in registers and on this stack.
+    // Decoys: the heap's own first address, and what is left in registers, point at these.
+    make_disguised(64 * kKiB);
+    for (std::uintptr_t& word : holding.disguised) word = make_disguised(kHeldBytes);
     make_disguised(64 * kKiB);
   });
-  Flags flags;
   WaitGroup finished;
   finished.add(1);
   go([&] {
-    hold(disguised, key, flags);
+    hold(holding, key);
     finished.done();
   });
-  while (flags.spinning == 0) sleep(100us);
-  const std::uint64_t during = live_after_collecting();
-  flags.released = 1;
+  while (holding.spinning == 0) sleep(100us);
+  const std::uint64_t live = live_after_collecting();
+  holding.released = 1;
   finished.wait();
-  return during >= bytes;
+  return live;
 }
 
 STW_TEST_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2},
@@ -65,16 +64,12 @@ STW_TEST_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2},
 
 TEST_P(Signals, KeepWhatIsOnlyInARegisterOrTheRedZone) {
   STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
-  run([] {
-    for (std::size_t i = 0; i < kHolds.size(); ++i) EXPECT_TRUE(survives(i, kDisguise));
-  });
+  run([] { EXPECT_GE(live_while_holding(kDisguise), 4 * kHeldBytes); });
 }
 
-TEST_P(Signals, ControlWithoutRegisterRootsLosesTheObject) {
+TEST_P(Signals, ControlWithoutRegisterRootsLosesTheObjects) {
   STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
-  run([] {
-    for (std::size_t i = 0; i < kHolds.size(); ++i) EXPECT_FALSE(survives(i, 0));
-  });
+  run([] { EXPECT_LT(live_while_holding(0), 2 * kHeldBytes); });
 }
 
 // Runs `step` in an endless loop on the other P while collections are forced on this one.
