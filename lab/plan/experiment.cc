@@ -5,7 +5,7 @@
 namespace stw::lab {
 namespace {
 
-constexpr double kMonthNs = 30 * 24 * 3600e9;
+constexpr double kDayNs = 24 * 3600e9;
 constexpr double kMostBytes = 0x1p46;
 
 std::vector<Option> make_options() {
@@ -24,26 +24,26 @@ std::vector<Option> make_options() {
        "Forced stops in a run; 0 leaves only the heap's; default: 200, or the workload's own",
        "stops", derived, 0, kMaxStops},
       {"gap", Kind::kDuration, "Upper bound of the random wait between stops; default: fitted",
-       "gap_ns", derived, 1, kMonthNs},
+       "gap_ns", derived, 1, kDayNs},
       {"deadline", Kind::kDuration, "A stop that takes longer is given up", "deadline_ns",
-       defaults.deadline.count(), 1e3, kMonthNs},
+       defaults.deadline.count(), 1e3, kDayNs},
       {"duration", Kind::kDuration, "Upper bound on one run", "duration_ns",
-       std::int64_t{30'000'000'000}, 1e3, kMonthNs},
+       std::int64_t{30'000'000'000}, 1e3, kDayNs},
       {"heap-limit", Kind::kSize, "Largest heap; default: a quarter of usable memory",
        "heap_limit_bytes", derived, 0x1p20, kMostBytes},
       {"heap-growth", Kind::kReal, "Collect at this many times the live heap", "heap_growth",
        defaults.heap_growth, 1.01, 1000},
       {"time-slice", Kind::kDuration, "How long a goroutine runs before sysmon marks it",
-       "time_slice_ns", defaults.time_slice.count(), 1e3, kMonthNs},
+       "time_slice_ns", defaults.time_slice.count(), 1e3, kDayNs},
       {"sysmon-period", Kind::kDuration, "sysmon's shortest sleep", "sysmon_period_ns",
-       defaults.sysmon_period.count(), 1e3, kMonthNs},
+       defaults.sysmon_period.count(), 1e3, kDayNs},
       {"retry-period", Kind::kDuration, "How often the stopper asks a late P again",
-       "retry_period_ns", defaults.retry_period.count(), 1e3, kMonthNs},
+       "retry_period_ns", defaults.retry_period.count(), 1e3, kDayNs},
       {"poll-spacing", Kind::kCount,
        "Instructions between two polls of an inner loop; default: the plug-in's", "poll_spacing",
        derived, 1, 1'000'000},
       {"stack-size", Kind::kSize, "Largest stack of a goroutine", "stack_size_bytes",
-       static_cast<std::int64_t>(defaults.stack_size), 0x1p17, kMostBytes},
+       static_cast<std::int64_t>(defaults.stack_size), 0x1p18, 0x1p34},
       {"pin", Kind::kSwitch, "Bind running Ms to CPUs", "pin", false},
       {"verify-heap", Kind::kSwitch, "Check each marking by marking again; poison freed memory",
        "verify_heap", false},
