@@ -96,7 +96,7 @@ bool watch_processors(Time time) {
 }
 
 bool park_if_all_idle() {
-  if (shared.idle.load() != settings.procs) return false;
+  if (shared.idle.load() != settings.procs || ending() != nullptr) return false;
   {
     const std::lock_guard guard(shared.lock);
     if (shared.idle.load() != settings.procs) return false;
