@@ -6,6 +6,8 @@
 #define is_holdout(m) \
   ((POLICY == PROLOGUE && m.place != Calls) || (POLICY == SIGNAL && m.place == ForeignCode))
 
+#define all_roots_saved (!ms[0].roots_unsaved && !ms[1].roots_unsaved && !ms[2].roots_unsaved)
+
 inline retry() {
   if
   :: FAULT != no_retry -> mark(other); preempt_by_signal(other, POLICY == ADAPTIVE)
@@ -49,7 +51,7 @@ inline await_arrivals() {
 inline collect() {
   atomic {
     world_is_stopped = true;
-    require(goroutines_stand_still, !ms[0].roots_unsaved && !ms[1].roots_unsaved && !ms[2].roots_unsaved)
+    require(goroutines_stand_still, all_roots_saved)
   }
   world_is_stopped = false
 }
