@@ -70,7 +70,17 @@ void send(Channel* channel, const void* element) {
   if (!perform(*channel, const_cast<void*>(element), true)) throw_send_on_closed();
 }
 
-bool receive(Channel* channel, void* element) { return perform(*channel, element, false); }
+bool receive(Channel* channel, void* element) {
+  if (channel->closes_at == kNever) [[likely]]
+    return perform(*channel, element, false);
+  ChannelOperation only{.channel = channel, .element = element};
+  select(&only, 1);
+  return only.delivered;
+}
+
+void close_after(Channel* channel, Duration duration) {
+  channel->closes_at = later(now(), duration);
+}
 
 void close(Channel* channel) {
   bool was_closed;

@@ -17,6 +17,11 @@ using detail::ChannelOperation;
 
 // A parked goroutine, on its own stack. In a select, the first channel to set `chosen` wakes it.
 struct ChannelWaiter {
+  bool choose(ChannelOperation& operation) {
+    ChannelOperation* none = nullptr;
+    return !selects || chosen.compare_exchange_strong(none, &operation);
+  }
+
   Goroutine* goroutine;
   bool selects;
   std::atomic<ChannelOperation*> chosen{nullptr};
@@ -49,10 +54,7 @@ class OperationQueue {
     while (ChannelOperation* operation = head_) {
       auto& waiter = *static_cast<ChannelWaiter*>(operation->waiter);
       remove(*operation);
-      ChannelOperation* none = nullptr;
-      if (!waiter.selects || waiter.chosen.compare_exchange_strong(none, operation)) {
-        return {operation, waiter.goroutine};
-      }
+      if (waiter.choose(*operation)) return {operation, waiter.goroutine};
     }
     return {};
   }
@@ -85,6 +87,9 @@ struct stw::detail::Channel {
   std::byte* const buffer;  // a root block if it holds pointers
   const bool holds_pointers;
   void (*const discard)(void*);
+
+  // Set by stw::after. Each receiver that waits has a time-out of its own.
+  rt::Time closes_at = rt::kNever;
 
   rt::SpinLock lock{};
   bool closed = false;    // under lock, like all below it
@@ -129,7 +134,7 @@ struct stw::detail::Channel {
     } else if (sender != nullptr) {
       copy(operation.element, sender->element);
     } else {
-      return closed;
+      return closed || (closes_at != rt::kNever && rt::now() >= closes_at);
     }
     if (sender != nullptr) sender->delivered = true;
     woken = goroutine;

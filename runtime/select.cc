@@ -4,6 +4,7 @@
 
 #include "runtime/channel.h"
 #include "runtime/scheduler.h"
+#include "runtime/timers.h"
 
 namespace stw::rt {
 namespace {
@@ -51,15 +52,25 @@ ChannelOperation* choose_or_wait(Machine& m, std::span<ChannelOperation* const> 
   }
 
   ChannelWaiter waiter{m.goroutine, true};
+  ChannelOperation* first_to_close = operations[0];
   for (ChannelOperation* operation : operations) {
     operation->waiter = &waiter;
     operation->channel->queue_for(*operation).push(*operation);
+    if (operation->channel->closes_at < first_to_close->channel->closes_at)
+      first_to_close = operation;
   }
-  park(m, [&] { locks.unlock(); });
+  const Time until = first_to_close->channel->closes_at;
+  const auto claim = [&] { return waiter.choose(*first_to_close); };
+  Timeout timeout{claim};
+  park(m, [&] {
+    if (until != kNever) add_sleeper(*waiter.goroutine, until, &timeout);
+    locks.unlock();
+  });
+  if (until != kNever) cancel(timeout);
 
   ChannelOperation* chosen = waiter.chosen.load(std::memory_order_relaxed);
   for (ChannelOperation* operation : operations) {
-    if (operation == chosen) continue;
+    if (operation == chosen && operation->delivered) continue;  // its partner has removed it
     const std::lock_guard guard(operation->channel->lock);
     operation->channel->queue_for(*operation).remove(*operation);
   }

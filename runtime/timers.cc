@@ -12,11 +12,9 @@ namespace stw::rt {
 namespace {
 
 struct Sleeper {
-  // Reversed, since the standard heap keeps its greatest element first.
-  bool operator<(const Sleeper& other) const { return until > other.until; }
-
   Time until;
   Goroutine* goroutine;
+  Timeout* timeout;
 };
 
 struct alignas(kCacheLineBytes) {
@@ -27,6 +25,39 @@ struct alignas(kCacheLineBytes) {
   bool alarm_wanted;
   Time alarm_at;
 } timers;  // all under timers.lock
+
+// A 4-ary heap of our own, since a time-out has to be found again to be cancelled.
+constexpr std::size_t kChildren = 4;
+
+void place(std::size_t index, const Sleeper& sleeper) {
+  timers.heap[index] = sleeper;
+  if (sleeper.timeout != nullptr) sleeper.timeout->position = index + 1;
+}
+
+// Moves the hole at `index` up or down to where `sleeper` belongs.
+void settle(std::size_t index, Sleeper sleeper) {
+  Sleeper* const heap = timers.heap;
+  while (index > 0 && sleeper.until < heap[(index - 1) / kChildren].until) {
+    place(index, heap[(index - 1) / kChildren]);
+    index = (index - 1) / kChildren;
+  }
+  for (std::size_t first; (first = index * kChildren + 1) < timers.size;) {
+    const Sleeper* child =
+        std::min_element(heap + first, heap + std::min(first + kChildren, timers.size),
+                         [](const Sleeper& a, const Sleeper& b) { return a.until < b.until; });
+    if (child->until >= sleeper.until) break;
+    place(index, *child);
+    index = child - heap;
+  }
+  place(index, sleeper);
+}
+
+Sleeper remove(std::size_t index) {
+  const Sleeper removed = timers.heap[index];
+  if (removed.timeout != nullptr) removed.timeout->position = 0;
+  if (--timers.size != index) settle(index, timers.heap[timers.size]);
+  return removed;
+}
 
 void set_alarm(Time at) {
   timers.alarm_at = at;
@@ -50,6 +81,23 @@ void start_timers(int alarm) {
   timers.alarm_at = kNever;
 }
 
+void add_sleeper(Goroutine& g, Time until, Timeout* timeout) {
+  until = std::min(until, kNever - Duration(1));  // kNever itself means that nobody sleeps
+  shared.external_waits.fetch_add(1);
+  const std::lock_guard guard(timers.lock);
+  settle(timers.size++, {until, &g, timeout});
+  publish_next_wake_up();
+  if (timers.alarm_wanted && until < timers.alarm_at) set_alarm(until);
+}
+
+void cancel(Timeout& timeout) {
+  const std::lock_guard guard(timers.lock);
+  if (timeout.position == 0) return;
+  remove(timeout.position - 1);
+  publish_next_wake_up();
+  shared.external_waits.fetch_sub(1);
+}
+
 void keep_alarm_set(bool on) {
   const std::lock_guard guard(timers.lock);
   timers.alarm_wanted = on;
@@ -64,8 +112,12 @@ GoroutineList take_due_sleepers() {
   const std::lock_guard guard(timers.lock);
   while (timers.size != 0 && timers.heap[0].until <= time &&
          due.size() < static_cast<int>(RunQueue::kCapacity / 4)) {
-    due.push(*timers.heap[0].goroutine);
-    std::pop_heap(timers.heap, timers.heap + timers.size--);
+    const Sleeper sleeper = remove(0);
+    if (sleeper.timeout == nullptr || sleeper.timeout->claim()) {
+      due.push(*sleeper.goroutine);
+    } else {
+      shared.external_waits.fetch_sub(1);
+    }
   }
   publish_next_wake_up();
   return due;
@@ -82,15 +134,7 @@ void stw::detail::sleep_for(std::chrono::nanoseconds duration) {
   if (duration > Duration::zero()) {
     const Region region;
     Machine& m = machine_for("stw::sleep");
-    // kNever itself means that nobody sleeps.
-    const Time until = std::min(later(now(), duration), kNever - Duration(1));
-    shared.external_waits.fetch_add(1);
-    timers.lock.lock();
-    timers.heap[timers.size++] = {until, m.goroutine};
-    std::push_heap(timers.heap, timers.heap + timers.size);
-    publish_next_wake_up();
-    if (timers.alarm_wanted && until < timers.alarm_at) set_alarm(until);
-    park(m, [] { timers.lock.unlock(); });
+    park(m, [&] { add_sleeper(*m.goroutine, later(now(), duration), nullptr); });
   }
   safepoint();
 }

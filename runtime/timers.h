@@ -18,6 +18,17 @@ inline bool has_sleepers() { return next_wake_up.at.load() != kNever; }
 
 inline bool sleeper_is_due() { return has_sleepers() && next_wake_up.at.load() <= now(); }
 
+// A limit on some other wait, kept on the waiter's stack.
+struct Timeout {
+  // Called when the time is up, under the timers' lock. False if the wait is over already.
+  FunctionRef<bool()> claim;
+  std::size_t position = 0;  // in the heap, plus one
+};
+
+// Has `g`, which is parking, woken at `until`.
+void add_sleeper(Goroutine& g, Time until, Timeout* timeout);
+void cancel(Timeout& timeout);
+
 // `alarm` is a timerfd.
 void start_timers(int alarm);
 

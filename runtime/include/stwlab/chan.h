@@ -44,6 +44,7 @@ void release(Channel* channel) noexcept;
 void send(Channel* channel, const void* element);
 bool receive(Channel* channel, void* element);
 void close(Channel* channel);
+void close_after(Channel* channel, std::chrono::nanoseconds duration);
 std::size_t size(Channel* channel);
 std::size_t capacity(const Channel* channel);
 std::size_t select(ChannelOperation* operations, std::size_t count);
@@ -85,7 +86,7 @@ class Parcel {
     if constexpr (!kPlainBytes<T>) RootBlockDeleter<T>()(*static_cast<T**>(bytes));
   }
 
-  static constexpr std::size_t kBytes = kPlainBytes<T> ? sizeof(T) : sizeof(void*);
+  static constexpr std::size_t kBytes = sizeof(std::array<Bytes, 1>);
   static constexpr bool kHoldsPointers =
       kPlainBytes<T> && !std::is_arithmetic_v<T> && alignof(T) >= alignof(void*);
 
@@ -206,14 +207,12 @@ std::size_t select(Cases&&... cases) {
   return chosen;
 }
 
-// A channel that closes after `duration`: a time-out for select().
+// A channel that closes after `duration`: a time-out for select(). It costs nothing while nobody
+// waits on it.
 template <class Rep, class Period>
 Chan<std::monostate> after(std::chrono::duration<Rep, Period> duration) {
   Chan<std::monostate> elapsed;
-  go("after", [elapsed, duration] {
-    sleep(duration);
-    elapsed.close();
-  });
+  detail::close_after(elapsed.channel(), detail::to_nanoseconds(duration));
   return elapsed;
 }
 

@@ -31,6 +31,19 @@ void call_closure(void* bytes) {
   (*std::launder(static_cast<Body*>(bytes)))();
 }
 
+template <class Body>
+inline constexpr bool kFitsInline = kPlainBytes<Body> &&
+                                    sizeof(Body) <= sizeof(InlineClosure::bytes) &&
+                                    std::alignment_of_v<Body> <= alignof(InlineClosure);
+
+// Rounds up, and saturates.
+template <class Rep, class Period>
+std::chrono::nanoseconds to_nanoseconds(std::chrono::duration<Rep, Period> duration) {
+  using std::chrono::nanoseconds;
+  const bool fits = std::chrono::duration<long double>(duration) < nanoseconds::max();
+  return fits ? std::chrono::ceil<nanoseconds>(duration) : nanoseconds::max();
+}
+
 void spawn(std::string_view name, void (*entry)(void*), const InlineClosure& closure);
 void sleep_for(std::chrono::nanoseconds duration);
 void call_blocking(FunctionRef<void()> call);
@@ -41,8 +54,7 @@ void call_blocking(FunctionRef<void()> call);
 template <class F>
 void go(std::string_view name, F&& body) {
   using Body = std::decay_t<F>;
-  if constexpr (detail::kPlainBytes<Body> && sizeof(Body) <= sizeof(detail::InlineClosure) &&
-                alignof(Body) <= alignof(detail::InlineClosure)) {
+  if constexpr (detail::kFitsInline<Body>) {
     detail::spawn(name, detail::call_closure<Body>, detail::make_closure(std::forward<F>(body)));
   } else {
     // The body moves to the new stack, where it may change without a write barrier.
@@ -63,9 +75,7 @@ void yield();
 
 template <class Rep, class Period>
 void sleep(std::chrono::duration<Rep, Period> duration) {
-  using std::chrono::nanoseconds;
-  const bool fits = std::chrono::duration<long double>(duration) < nanoseconds::max();
-  detail::sleep_for(fits ? std::chrono::ceil<nanoseconds>(duration) : nanoseconds::max());
+  detail::sleep_for(detail::to_nanoseconds(duration));
 }
 
 // Runs `call` as a syscall: no stop waits for it, none of our signals interrupts it, and sysmon
