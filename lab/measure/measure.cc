@@ -1,5 +1,7 @@
 #include "lab/measure/measure.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -83,7 +85,7 @@ RunRecord measure_one(const Job& job, const std::function<void(std::string_view)
   } else {
     record_loss(run, exit);
   }
-  run.steal_ns = std::max<std::int64_t>(steal_ns, 0);
+  run.steal_ns = std::max<std::int64_t>(steal_ns, 0) / sysconf(_SC_NPROCESSORS_ONLN);
   quote_source_lines(run, job.cell->source);
   return run;
 }

@@ -20,8 +20,11 @@ TEST_F(ResultFile, Format1OpensWhole) {
 }
 
 TEST_F(ResultFile, OpensAsOtherToolsSaveIt) {
-  const std::string clean = succeed("cp \"$DATA/format-1.json\" a.json; stwlab show a.json");
-  json document = json::parse(read("a.json"));
+  json document = json::parse(succeed("cat \"$DATA/format-1.json\""));
+  for (json& run : document["runs"]) run.erase("context");
+  write("a.json", document.dump());
+  const std::string clean = succeed("stwlab show a.json");
+
   document["added_later"] = {{"deep", {1, {{"x", nullptr}}}}};
   document["runs"][0]["procs"] = document["runs"][0]["procs"].get<double>();
   const std::string context = document["context"].dump();
