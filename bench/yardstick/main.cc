@@ -33,6 +33,7 @@ void run_round(const std::vector<Page>& pages, const GoBinaries& go, int round, 
   std::mt19937 random(round);
   for (const Page& page : pages) {
     for (const Section& section : page.sections) {
+      fmt::print(stderr, "round {}: {}\n", round, section.title);
       for (const Row& row : section.rows) {
         std::vector<Measure> sides = row.peers;
         sides.push_back(row.ours);
@@ -117,10 +118,7 @@ int run(int argc, char** argv) {
   }
 
   Trials trials;
-  for (int round = 1; round <= rounds; ++round) {
-    fmt::print(stderr, "round {} of {}\n", round, rounds);
-    run_round(pages, go, round, trials);
-  }
+  for (int round = 1; round <= rounds; ++round) run_round(pages, go, round, trials);
   bool complete = true;
   for (const Page& page : pages) complete &= present(page, trials, rounds, directory);
   return complete ? 0 : 1;
