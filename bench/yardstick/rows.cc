@@ -35,8 +35,8 @@ struct Load {
 
 const Load kCalls{"calls", "calls"};
 const Load kSpin{"spin", "spin"};
-const Load kChunks{"chunks", "chunks", 50, "40ms"};
-const Load kMemmove{"memmove", "memmove", 50, "20ms"};
+const Load kChunks{"chunks", "chunks", 70, "40ms"};
+const Load kMemmove{"memmove", "memmove", 120, "10ms"};
 
 std::vector<Measure> both_gos(int procs, const std::string& arguments, const std::string& key) {
   return {{{kGo126, procs, arguments}, key}, {{kGo113, procs, arguments}, key}};
@@ -61,8 +61,7 @@ Section time_to_safepoint() {
   return {"Time to safepoint",
           "Two Ps: one runs the load and one asks for stops, at uniformly random moments. Go is "
           "asked by `runtime.ReadMemStats`, and stwlab runs the collector `none`. Go gives this "
-          "time in buckets 14-25% wide, and its figure here is the lower edge. The p99 of 50 "
-          "`memmove` stops is their maximum.",
+          "time in buckets 14-25% wide, and its figure here is the lower edge.",
           {ttsp(kCalls, "prologue", "p50", kGo126NoSignals, at_most(1. / 2)),
            ttsp(kCalls, "adaptive", "p50", kGo126NoSignals, at_most(1. / 2)),
            ttsp(kCalls, "adaptive", "p50", kGo126, at_most(1. / 20)),
