@@ -29,7 +29,7 @@ Lane lane_of(const StopRecord& stop, std::size_t index) {
   if (p.activity == Activity::kRequesting) {
     lane.name = fmt::format("P{} collector", index);
     until(stop.ttsp_ns, Doing::kWaiting);
-    until(stop.ttsp_ns + stop.stopped_ns, Doing::kCollecting);
+    if (!stop.timed_out) until(stop.ttsp_ns + stop.stopped_ns, Doing::kCollecting);
     until(stop.pause_ns, Doing::kWaiting);
     lane.remark = (stop.timed_out ? "gave up after " : "waited ") + time_text(stop.ttsp_ns);
   } else if (p.activity == Activity::kIdle || p.activity == Activity::kSyscall) {
