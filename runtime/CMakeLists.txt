@@ -18,6 +18,7 @@ target_sources(stwlab_core PRIVATE
   idle.cc
   late_watch.cc
   machine.cc
+  placement.cc
   poller.cc
   preempt.cc
   root_block.cc

@@ -36,6 +36,10 @@ class OperationQueue {
     tail_ = &operation;
   }
 
+  [[gnu::no_sanitize_thread]] bool looks_occupied() const {
+    return __atomic_load_n(&head_, __ATOMIC_RELAXED) != nullptr;
+  }
+
   // Does nothing if it has been taken out already.
   void remove(ChannelOperation& operation) {
     if (operation.waiter == nullptr) return;
@@ -69,8 +73,16 @@ class OperationQueue {
 struct stw::detail::Channel {
   // Completes `operation` unless it would have to wait. `woken` is set to the goroutine, if any,
   // that is to be made ready once the lock is released.
-  bool attempt(ChannelOperation& operation, rt::Goroutine*& woken) {
+  [[gnu::always_inline]] bool attempt(ChannelOperation& operation, rt::Goroutine*& woken) {
     return operation.sends ? attempt_send(operation, woken) : attempt_receive(operation, woken);
+  }
+
+  // A hint, read without the lock. It errs towards true where the answer needs more.
+  [[gnu::no_sanitize_thread]] bool looks_ready(bool sends) const {
+    const std::size_t filled = __atomic_load_n(&size, __ATOMIC_RELAXED);
+    return (sends ? filled < capacity || receivers.looks_occupied()
+                  : filled != 0 || senders.looks_occupied()) ||
+           __atomic_load_n(&closed, __ATOMIC_RELAXED) || closes_at != rt::kNever;
   }
 
   rt::OperationQueue& queue_for(const ChannelOperation& operation) {
@@ -112,7 +124,7 @@ struct stw::detail::Channel {
     }
   }
 
-  bool attempt_send(ChannelOperation& operation, rt::Goroutine*& woken) {
+  [[gnu::always_inline]] bool attempt_send(ChannelOperation& operation, rt::Goroutine*& woken) {
     if (closed) return true;
     if (const auto [receiver, goroutine] = receivers.claim(); receiver != nullptr) {
       copy(receiver->element, operation.element);
@@ -126,7 +138,7 @@ struct stw::detail::Channel {
     return operation.delivered = true;
   }
 
-  bool attempt_receive(ChannelOperation& operation, rt::Goroutine*& woken) {
+  [[gnu::always_inline]] bool attempt_receive(ChannelOperation& operation, rt::Goroutine*& woken) {
     const auto [sender, goroutine] = senders.claim();
     if (size != 0) {
       take_oldest(operation.element);

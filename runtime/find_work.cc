@@ -1,5 +1,7 @@
 #include "runtime/find_work.h"
 
+#include <algorithm>
+
 #include "runtime/poller.h"
 #include "runtime/scheduler.h"
 #include "runtime/torture.h"
@@ -13,8 +15,12 @@ using std::chrono::microseconds;
 // A goroutine in a `next` slot is usually about to run where it is, so a thief waits this long.
 // It is also the time between a spinner's rounds, each of which costs the busy Ps a cache miss.
 constexpr Duration kPatience = microseconds(3);
-// About what it costs to put a thread to sleep and wake it.
-constexpr Duration kSpinTime = microseconds(40);
+// Where goroutines keep handing a P to each other, the rounds grow this far apart. Go's 3 us sleep
+// really lasts longer still.
+constexpr Duration kLongestPatience = microseconds(48);
+constexpr Duration kWorthStealing = microseconds(10);
+// With nothing to steal, about what it costs to put a thread to sleep and wake it.
+constexpr std::uint32_t kSpinRounds = 12;
 
 void pause_for(Duration duration) {
   for (const Time end = now() + duration; !detail::stop_requested() && now() < end;) cpu_relax();
@@ -27,8 +33,8 @@ Goroutine* steal_half(Processor& p, Processor& victim) {
   return count == 0 ? nullptr : half[0];
 }
 
-// One round over the other Ps, from a random one. It takes kPatience unless it succeeds.
-Goroutine* steal(Machine& m) {
+// One round over the other Ps, from a random one. It takes `patience` unless it succeeds.
+Goroutine* steal(Machine& m, Duration& patience) {
   Processor& p = *m.processor;
   Processor* holder = nullptr;  // of a goroutine in its `next` slot
   std::size_t index = m.random.below(settings.procs);
@@ -38,9 +44,14 @@ Goroutine* steal(Machine& m) {
     if (Goroutine* g = steal_half(p, victim)) return g;
     if (holder == nullptr && victim.queue.peek_next() != nullptr) holder = &victim;
   }
-  const std::uint32_t switches = holder == nullptr ? 0 : holder->switches.load();
-  pause_for(kPatience);
-  if (holder == nullptr || holder->switches.load() != switches || detail::stop_requested()) {
+  if (holder == nullptr) {
+    pause_for(kPatience);
+    return nullptr;
+  }
+  const std::uint32_t switches = holder->switches.load();
+  pause_for(patience);
+  if (holder->switches.load() != switches || detail::stop_requested()) {
+    patience = std::min(2 * patience, kLongestPatience);
     return nullptr;
   }
   Goroutine* g = holder->queue.peek_next();
@@ -61,23 +72,35 @@ bool stop_spinning(Machine& m) {
 // As in Go, at most half of the busy Ps spin.
 bool may_spin() { return 2 * shared.spinning.load() < settings.procs - shared.idle.load(); }
 
+// Work that was over in a moment was not worth moving to another cache. Waiting lets more collect.
+void hold_back(Machine& m) {
+  const bool worthwhile = now() - m.last_steal > kWorthStealing || cpus_are_short();
+  m.reluctance =
+      worthwhile ? Duration{} : std::min(2 * m.reluctance + kPatience, kLongestPatience / 2);
+  if (!worthwhile) pause_for(m.reluctance);
+}
+
 Choice search(Machine& m) {
   Processor& p = *m.processor;
-  for (Time give_up = kNever;;) {
+  Duration patience = kPatience;
+  std::uint32_t rounds_left = cpus_are_short() ? 1 : kSpinRounds;
+  for (;; --rounds_left) {
     stand_still_if_stopping(p);
     if (const Choice choice = choose_nearby(p); choice.goroutine != nullptr) return choice;
     if (GoroutineList woken = poll_network(); !woken.empty()) {
       resume_waiters(&p, woken);
-      continue;
+      if (const Choice choice = choose_local(p); choice.goroutine != nullptr) return choice;
     }
-    if (!m.spinning && !may_spin()) return {};
-    if (!m.spinning) start_spinning(m);
-    if (Goroutine* g = steal(m)) {
+    if (rounds_left == 0 || (!m.spinning && !may_spin())) return {};
+    if (!m.spinning) {
+      start_spinning(m);
+      hold_back(m);
+    }
+    if (Goroutine* g = steal(m, patience)) {
       bump(p.steals);
+      m.last_steal = now();
       return {g, false};
     }
-    if (give_up == kNever) give_up = now() + kSpinTime;
-    if (cpus_are_short() || now() >= give_up) return {};
   }
 }
 

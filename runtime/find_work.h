@@ -21,21 +21,25 @@ inline Choice choose_local(Processor& p) {
   return {p.queue.pop(), false};
 }
 
-inline Choice choose_global(Processor& p, int at_most) {
-  if (shared.queued.load(std::memory_order_relaxed) == 0) return {};
-  const std::lock_guard guard(shared.lock);
-  return {take_global(p, at_most), false};
+// `take_from_global(n)` gives one goroutine to run, and moves up to n - 1 more to the P's queue.
+template <class TakeFromGlobal>
+Choice choose_queued(Processor& p, TakeFromGlobal take_from_global) {
+  constexpr unsigned kGlobalTurn = 61;  // prime, so that it keeps step with no pattern of work
+  if (p.slice.load(std::memory_order_relaxed) % kGlobalTurn == 0) {
+    if (Goroutine* g = take_from_global(1)) return {g, false};
+  }
+  if (const Choice choice = choose_local(p); choice.goroutine != nullptr) return choice;
+  return {take_from_global(RunQueue::kCapacity / 2), false};
 }
 
 // The steps that never wait, and so can run on the stack of a goroutine that is parking.
 inline Choice choose_nearby(Processor& p) {
-  constexpr unsigned kGlobalTurn = 61;  // prime, so that it keeps step with no pattern of work
   wake_due_sleepers(p);
-  if (p.slice.load(std::memory_order_relaxed) % kGlobalTurn == 0) {
-    if (const Choice choice = choose_global(p, 1); choice.goroutine != nullptr) return choice;
-  }
-  if (const Choice choice = choose_local(p); choice.goroutine != nullptr) return choice;
-  return choose_global(p, RunQueue::kCapacity / 2);
+  return choose_queued(p, [&](int at_most) -> Goroutine* {
+    if (shared.queued.load(std::memory_order_relaxed) == 0) return nullptr;
+    const std::lock_guard guard(shared.lock);
+    return take_global(p, at_most);
+  });
 }
 
 // All of the steps. Sleeps until there is work, and may return with another P.

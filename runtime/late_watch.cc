@@ -11,6 +11,7 @@ using std::chrono::microseconds;
 
 // Longer than it takes to return from the signal handler and reach a check that is near.
 constexpr Duration kRanOn = microseconds(25);
+constexpr Duration kAmpleCpu = microseconds(2000);
 // procfs costs some microseconds a thread, which the late ones may need for themselves.
 constexpr std::size_t kMaxProcfsThreads = 4;
 
@@ -66,7 +67,8 @@ void charge_running(Watched& w, Duration interval, Time time) {
   w.charges[w.samples_asked - 1] += interval;
 }
 
-void charge_waiting(Watched& w, const Processor& p, Duration interval, bool ask_procfs) {
+// Returns whether the thread is asleep.
+bool charge_waiting(Watched& w, const Processor& p, Duration interval, bool ask_procfs) {
   const std::optional<Registers> asleep = ask_procfs ? w.machine->probe.asleep_at() : std::nullopt;
   // A thread that has stopped meanwhile sleeps too, and so may one that waits for a runtime lock.
   if (asleep && p.is(ProcessorState::kRunning) &&
@@ -76,6 +78,7 @@ void charge_waiting(Watched& w, const Processor& p, Duration interval, bool ask_
   } else {
     w.off_cpu += interval;
   }
+  return asleep.has_value();
 }
 
 struct Verdict {
@@ -124,7 +127,9 @@ Verdict judge(const Processor& p, const StopEntry& entry) {
   if (w.blocked > running && w.blocked > off_cpu) {
     return {Cause::kBlocked, w.blocked, &w.machine->samples->asleep};
   }
-  if (running > off_cpu) return {verdict.cause, running, verdict.sample};
+  // One that had plenty of CPU and never came would not have come with more.
+  if (running > off_cpu || (entry.timed_out && running >= kAmpleCpu))
+    return {verdict.cause, running, verdict.sample};
   return {Cause::kOffCpu, w.off_cpu};
 }
 
@@ -144,11 +149,15 @@ void LateWatch::look(std::span<Processor* const> late, Time time) {
     const Duration used = cpu_time - std::exchange(w.cpu_time, cpu_time);
     const Duration charged = w.running + w.off_cpu + w.blocked + w.unanswered;
     const Duration interval = time - requested_ - charged;
-    if (2 * used >= elapsed) {
+    if (10 * used >= 9 * elapsed) {
       charge_running(w, interval, time);
-    } else {
-      charge_waiting(w, *p, interval, late.size() <= kMaxProcfsThreads);
+      continue;
     }
+    // Less than this may be no more than the handling of our own signals.
+    const bool ran = 2 * used >= elapsed || (used >= kLate && 4 * used >= elapsed);
+    const Duration running = ran ? std::min(used, interval) : Duration{};
+    const bool asleep = charge_waiting(w, *p, interval - running, late.size() <= kMaxProcfsThreads);
+    if (ran && !asleep) charge_running(w, running, time);
   }
   last_look_ = time;
   next_look_ = time + (first ? kLate / 2 : std::max(kLate, (time - requested_) / 16));

@@ -2,12 +2,12 @@
 
 #include <cxxabi.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include <cerrno>
 #include <cstring>
 
 #include "runtime/idle.h"
+#include "runtime/placement.h"
 #include "runtime/sample.h"
 #include "runtime/scheduler.h"
 #include "runtime/signals.h"
@@ -29,19 +29,6 @@ namespace {
 constexpr std::size_t kThreadStackBytes = std::size_t{2} << 20;
 
 std::atomic<int> machines_created;
-cpu_set_t allowed_cpus;  // read before the first M starts
-
-void bind_to_cpu(Machine& m, const Processor& p) {
-  int cpu = -1;
-  for (int left = p.id % CPU_COUNT(&allowed_cpus); left >= 0;) {
-    if (CPU_ISSET(++cpu, &allowed_cpus)) --left;
-  }
-  if (m.cpu.exchange(cpu + 1) == cpu + 1) return;
-  cpu_set_t only;
-  CPU_ZERO(&only);
-  CPU_SET(cpu, &only);
-  sched_setaffinity(m.probe.id(), sizeof only, &only);
-}
 
 void* run_machine(void* argument) {
   auto& m = *static_cast<Machine*>(argument);
@@ -72,7 +59,6 @@ void create_machine(Processor* p) {
         "stw::blocking or was preempted by a signal holds one",
         kMaxMachines);
   }
-  if (index == 0) sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);
 
   auto* m = static_cast<Machine*>(reserve_memory(sizeof(Machine), "a thread"));
   m->samples = static_cast<SampleSet*>(reserve_memory(sizeof(SampleSet), "a thread"));
@@ -108,6 +94,7 @@ void offer_processor(Machine& m, Processor& p, bool spinning) {
 void await_processor(Machine& m) {
   m.bell.wait();
   m.spinning = m.offered_spinning;
+  leave_shared_cpu();
   acquire_processor(m, *m.offered);
 }
 

@@ -38,6 +38,8 @@ struct alignas(2 * kCacheLineBytes) Machine {
   Choice pending;  // chosen on a goroutine's stack, to be started from the thread's own
   Random random;
   bool spinning;
+  Time last_steal;
+  Duration reluctance;  // to steal again
 
   // Set once, before the thread takes a P.
   alignas(kCacheLineBytes) std::uintptr_t* guard;

@@ -22,8 +22,8 @@ bool should_yield(const Machine& m) {
   return m.processor->slice_is_over() && m.goroutine->foreign_locks == 0;
 }
 
-// The mark is cleared before the flags behind it are read, so a later one is not lost. A request
-// that is refused here is put again by the stopper's retry, or when the last lock is released.
+// A request that is refused here, or whose mark this store overwrites, is put again by the
+// stopper's retry, by sysmon's next round, or when the last foreign lock is released.
 void answer_mark(Machine& m) {
   store_guard(m.goroutine->guard);
   if (m.processor == nullptr) return;  // the end of the syscall looks at both flags

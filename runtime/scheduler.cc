@@ -55,6 +55,12 @@ void pass_processor(Machine& m, Choice choice) {
   await_processor(m);
 }
 
+void switch_to(Machine& m, Choice choice) {
+  Goroutine& g = *m.goroutine;
+  if (choice.goroutine == &g) return begin_running(m, choice);
+  g.context.switch_to(prepare_switch(m, choice));
+}
+
 [[gnu::noinline]] void torture_slice(Machine& m) {
   delay_at_random();
   if (settings.policy->traits().time_slices && m.random.below(2) == 0) {
@@ -124,9 +130,7 @@ Context& prepare_switch(Machine& m, Choice choice) {
     m.goroutine = nullptr;
     return g.context.switch_to(m.context);
   }
-  const Choice choice = choose_nearby(*m.processor);
-  if (choice.goroutine == &g) return begin_running(m, choice);
-  g.context.switch_to(prepare_switch(m, choice));
+  switch_to(m, choose_nearby(*m.processor));
 }
 
 [[gnu::noinline]] void lend_processor(Machine& m, detail::FunctionRef<void()> publish) {
@@ -145,24 +149,28 @@ Context& prepare_switch(Machine& m, Choice choice) {
   begin_running(m, {&g, true});
 }
 
-void requeue(Machine& m, bool keep_thread) {
+[[gnu::flatten]] void requeue(Machine& m, bool keep_thread) {
   Processor& p = *m.processor;
   Goroutine& g = *m.goroutine;
   wake_due_sleepers(p);
   g.change_state(GoroutineState::kRunning, GoroutineState::kRunnable);
   if (!work_is_queued(p)) return begin_running(m, {&g, false});
 
-  const auto publish = [&] {
-    shared.lock.lock();
-    push_global(g);
-    shared.lock.unlock();
-    // No fence: an idle P was added under the same lock, and a spinner takes it before giving up.
-    wake_processor();
-  };
-  if (keep_thread) [[unlikely]]
-    return lend_processor(m, publish);
-  publish();
-  switch_away(m);
+  // No fence is needed before wake_processor(): an idle P was added under the same lock, and a
+  // spinner takes that lock before it gives up.
+  if (keep_thread) [[unlikely]] {
+    return lend_processor(m, [&] {
+      push_one_global(g);
+      wake_processor();
+    });
+  }
+  const CarriedState carried(m);
+  shared.lock.lock();
+  push_global(g);
+  const Choice choice = choose_queued(p, [&](int at_most) { return take_global(p, at_most); });
+  shared.lock.unlock();
+  wake_processor();
+  switch_to(m, choice);
 }
 
 void schedule_forever(Machine& m) {

@@ -34,9 +34,28 @@ class ChannelLocks {
   std::array<Channel*, kMaxSelectCases> channels_;
 };
 
+// Tries the cases in a random order, locking only one that looks ready. If none is, it leaves them
+// shuffled.
+ChannelOperation* choose_ready(Machine& m, std::span<ChannelOperation*> operations) {
+  for (auto left = static_cast<std::uint32_t>(operations.size()); left > 0; --left) {
+    std::swap(operations[m.random.below(left)], operations[left - 1]);
+    ChannelOperation& operation = *operations[left - 1];
+    Channel& channel = *operation.channel;
+    if (!channel.looks_ready(operation.sends)) continue;
+    Goroutine* woken = nullptr;
+    channel.lock.lock();
+    const bool done = channel.attempt(operation, woken);
+    channel.lock.unlock();
+    if (woken != nullptr) ready(*m.processor, *woken);
+    if (done) return &operation;
+  }
+  return nullptr;
+}
+
 // With all the channels locked, nothing can become ready between the last attempt and the parking.
-ChannelOperation* choose_or_wait(Machine& m, std::span<ChannelOperation* const> operations,
-                                 ChannelOperation* otherwise) {
+[[gnu::noinline]] ChannelOperation* choose_or_wait(Machine& m,
+                                                   std::span<ChannelOperation* const> operations,
+                                                   ChannelOperation* otherwise) {
   const ChannelLocks locks(operations);
   locks.lock();
   for (ChannelOperation* operation : operations) {
@@ -87,18 +106,13 @@ std::size_t stw::detail::select(ChannelOperation* operations, std::size_t count)
     const Region region;
     Machine& m = machine_for("stw::select");
     ChannelOperation* otherwise = nullptr;
-    std::array<ChannelOperation*, kMaxSelectCases> shuffled;
-    std::uint32_t cases = 0;
+    std::array<ChannelOperation*, kMaxSelectCases> cases;
+    std::size_t channels = 0;
     for (ChannelOperation& operation : std::span(operations, count)) {
-      if (operation.channel == nullptr) {
-        otherwise = &operation;
-        continue;
-      }
-      shuffled[cases] = &operation;
-      std::swap(shuffled[cases], shuffled[m.random.below(cases + 1)]);
-      ++cases;
+      (operation.channel == nullptr ? otherwise : cases[channels++]) = &operation;
     }
-    chosen = choose_or_wait(m, {shuffled.data(), cases}, otherwise);
+    chosen = choose_ready(m, {cases.data(), channels});
+    if (chosen == nullptr) chosen = choose_or_wait(m, {cases.data(), channels}, otherwise);
   }
   safepoint();
   if (chosen->sends && !chosen->delivered) throw_send_on_closed();

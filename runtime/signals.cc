@@ -122,11 +122,11 @@ void prepare_thread_for_signals() {
 
 bool send_signal(Machine& m, SignalRequest request) {
   m.signal_senders.fetch_add(1);
-  const bool sends = !m.in_syscall.load() && m.signal_requests.fetch_or(request) == 0;
+  const std::uint32_t pending = m.in_syscall.load() ? request : m.signal_requests.fetch_or(request);
   torture();
-  if (sends) tgkill(process, m.probe.id(), kSignal);
+  if (pending == 0) tgkill(process, m.probe.id(), kSignal);
   m.signal_senders.fetch_sub(1);
-  return sends;
+  return (pending & request) == 0;
 }
 
 void preempt_by_signal(const Processor& p, SignalRequest request) {

@@ -23,7 +23,7 @@ enum SignalRequest : std::uint32_t {
 void install_signal_handlers();
 void prepare_thread_for_signals();
 
-// Returns whether a new signal was sent.
+// Returns whether the request is a new one. It may travel with a signal that is already pending.
 bool send_signal(Machine& m, SignalRequest request);
 
 // The same for the thread that runs `p`, with the signal counted and traced.

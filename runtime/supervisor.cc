@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "runtime/idle.h"
+#include "runtime/placement.h"
 #include "runtime/poller.h"
 #include "runtime/signals.h"
 #include "runtime/spawn.h"
@@ -92,6 +93,7 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   reserve_stop_log();
   stall_log.reserve();
   if (settings.trace) trace_log.reserve();
+  start_placement();
   start_poller();
   install_signal_handlers();
 

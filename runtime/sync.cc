@@ -64,7 +64,7 @@ bool spin_for_lock() {
       return false;
     }
   }
-  for (int pause = 0; pause < 30 && !detail::stop_requested(); ++pause) cpu_relax();
+  for (int pause = 0; pause < 60 && !detail::stop_requested(); ++pause) cpu_relax();
   return true;
 }
 
@@ -86,7 +86,9 @@ void Mutex::lock_contended() {
   constexpr int kSpins = 4;
   Time since{};
   std::uint32_t woken = 0;  // kWoken while we are the waiter that is on its way
-  for (int spins = 0;; safepoint()) {
+  // Before the first look too: two Ps that take turns at once would spend it all on cache misses.
+  spin_for_lock();
+  for (int spins = 1;; safepoint()) {
     std::uint32_t state = state_.load(std::memory_order_relaxed);
     if ((state & kLocked) == 0) {
       if (state_.compare_exchange_weak(state, (state | kLocked) & ~woken)) return;

@@ -1,6 +1,7 @@
 #include "runtime/world.h"
 
 #include "runtime/idle.h"
+#include "runtime/placement.h"
 #include "runtime/roots.h"
 #include "runtime/stop_log.h"
 #include "runtime/torture.h"
@@ -73,6 +74,7 @@ void await_epoch_change(const Processor& p, std::uint32_t epoch, Time arrived) {
         futex_wait(standing.wake_ups, wake_ups);
       }
       standing.sleepers.fetch_sub(1);
+      if (has_seat(standing.seats.load(), last_task)) leave_shared_cpu();
     }
   }
 }

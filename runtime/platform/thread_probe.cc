@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/rseq.h>
 #include <unistd.h>
 
 #include <array>
@@ -30,6 +31,9 @@ Line read_task_file(pid_t thread, const char* name) {
 void ThreadProbe::attach_to_this_thread() {
   id_ = gettid();
   pthread_getcpuclockid(pthread_self(), &clock_);
+  // glibc registers this area for every thread, and the kernel keeps it up to date.
+  const char* area = static_cast<const char*>(__builtin_thread_pointer()) + __rseq_offset;
+  cpu_ = &reinterpret_cast<const rseq*>(area)->cpu_id;
 }
 
 Duration ThreadProbe::cpu_time() const {

@@ -17,6 +17,8 @@ class ThreadProbe {
 
   pid_t id() const { return id_; }
   Duration cpu_time() const;
+  // Where it last ran in user mode. Negative if the kernel does not say.
+  int cpu() const { return static_cast<int>(__atomic_load_n(cpu_, __ATOMIC_RELAXED)); }
 
   // Empty if the thread is running or runnable. The registers are the stack pointer and the
   // program counter, where procfs shows them.
@@ -25,6 +27,7 @@ class ThreadProbe {
  private:
   pid_t id_;
   clockid_t clock_;
+  const std::uint32_t* cpu_;
 };
 
 }  // namespace stw::rt

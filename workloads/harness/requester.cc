@@ -4,6 +4,7 @@
 #include <random>
 
 #include "gc/heap.h"
+#include "runtime/placement.h"
 #include "runtime/scheduler.h"
 #include "runtime/stopper.h"
 
@@ -52,6 +53,7 @@ struct Round {
 // One collection, `gap` after the last stop has ended. It has no stops if it gave way to another.
 Round collect_after(Duration gap) {
   rt::await_restart();
+  rt::on_system_stack([] { rt::leave_shared_cpu(); });
   busy_wait(gap, [] { return false; });
   rt::await_restart();  // the heap may have asked for a stop meanwhile
   Round round;

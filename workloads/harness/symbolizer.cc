@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <dwarf.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -114,8 +115,9 @@ Dwarf_Word number(Dwarf_Die& die, unsigned name) {
 std::vector<Frame> resolve(Dwfl_Module* module, std::uintptr_t address) {
   Frame frame;
   if (module == nullptr) return {frame};
+  Dwarf_Addr load_address = 0;
   const char* object =
-      dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
+      dwfl_module_info(module, nullptr, &load_address, nullptr, nullptr, nullptr, nullptr, nullptr);
   frame.object = std::filesystem::path(text(object)).filename().string();
   if (Dwfl_Line* line = dwfl_module_getsrc(module, address)) {
     frame.file = tidy_path(dwfl_lineinfo(line, nullptr, &frame.line, nullptr, nullptr, nullptr));
@@ -125,7 +127,9 @@ std::vector<Frame> resolve(Dwfl_Module* module, std::uintptr_t address) {
   Dwarf_Addr bias = 0;
   Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
   if (unit == nullptr || !find_functions(*unit, address - bias, functions)) {
-    frame.function = plain_name(text(dwfl_module_addrname(module, address)));
+    const char* symbol = dwfl_module_addrname(module, address);
+    frame.function =
+        symbol == nullptr ? fmt::format("+{:#x}", address - load_address) : plain_name(symbol);
     return {frame};
   }
   Dwarf_Files* files = nullptr;

@@ -11,14 +11,9 @@ using rt::Registers;
 
 constexpr std::size_t kMaxFrames = 64;
 
-// Only what is on this machine: the standard search would also ask debuginfod servers.
-int find_no_debuginfo(Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*,
-                      GElf_Word, char**) {
-  return -1;
-}
-
+// By build id only: the standard search would also ask debuginfod servers.
 const Dwfl_Callbacks kFileCallbacks{.find_elf = dwfl_linux_proc_find_elf,
-                                    .find_debuginfo = find_no_debuginfo,
+                                    .find_debuginfo = dwfl_build_id_find_debuginfo,
                                     .section_address = nullptr,
                                     .debuginfo_path = nullptr};
 
