@@ -5,13 +5,11 @@
 #include <cstdint>
 
 #include "gc/marksweep/layout.h"
+#include "gc/marksweep/tracer.h"
 #include "gc/marksweep/work_pool.h"
 #include "runtime/collector_support.h"
 
 namespace stw::gc {
-
-// Effort is counted in bytes scanned, plus a little for each pointer followed.
-using Effort = std::int64_t;
 
 // Those that take `p` are for its holder, in a Region or a stop.
 class Marker {

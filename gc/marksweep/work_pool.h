@@ -17,12 +17,12 @@
 
 namespace stw::gc {
 
-// The offset of a word's target in the heap, or a part of a large object (see marker.cc).
+// The offset of a word's target in the heap, or a part of a large object (see tracer.cc).
 using Work = std::uint64_t;
 
 // A stack.
 struct Packet {
-  static constexpr std::size_t kCapacity = 4094;
+  static constexpr std::size_t kCapacity = 8190;
 
   Packet* next;
   std::size_t count;

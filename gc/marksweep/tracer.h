@@ -1,0 +1,71 @@
+// The inner loop of marking.
+//
+// Scanning an object pushes every word that falls in the heap, with no branch and no look at its
+// target. Popped words wait in a queue while their marks and objects are prefetched, and only then
+// is each mark tested. Testing before the push would keep the stack shorter, but would stall on a
+// cache miss for each pointer.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "gc/marksweep/layout.h"
+#include "gc/marksweep/work_pool.h"
+
+namespace stw::gc {
+
+// Counted in bytes scanned, plus a little for each pointer followed.
+using Effort = std::int64_t;
+
+// Writes the words in a range that point into the heap to `out`, which has room for all of them.
+// Returns how many there were.
+std::size_t filter_words(const Layout& layout, const void* begin, std::size_t words, Work* out);
+
+// One marker's pass over one packet.
+class Tracer {
+ public:
+  // The queue is two batches: one is scanned while the other's prefetches arrive.
+  static constexpr std::size_t kBatch = 32;
+  // An object longer than this is scanned in parts, which bounds a round and can be stolen.
+  static constexpr std::size_t kChunkBytes = 512;
+  static constexpr Effort kEffortPerRound = 8 << 10;
+  // A round pushes no more than it scans, but for the halves of a part, and overshoots by a batch.
+  static constexpr std::size_t kRoomForRound =
+      (2 * kEffortPerRound + kBatch * kChunkBytes) / sizeof(Work);
+
+  Tracer(const Layout& layout, Mark white, Packet& packet)
+      : layout_(layout), white_(white), packet_(packet) {}
+
+  // About a microsecond of marking. Returns the effort spent.
+  Effort round();
+  bool finished() const { return packet_.count == 0 && waiting_ == 0; }
+  void put_queue_back();
+  std::uint64_t marked_bytes() const { return marked_bytes_; }
+
+ private:
+  struct Target {
+    Mark* mark;
+    const char* object;
+    std::uint32_t bytes;
+    std::uint32_t scanned_bytes;
+  };
+
+  std::size_t pop_batch(Target* batch);
+  void scan_batch(const Target* batch, std::size_t count);
+  void follow_chain();
+  void take_large_or_part();
+
+  const Layout& layout_;
+  const Mark white_;
+  Packet& packet_;
+  Effort spent_ = 0;
+  std::uint64_t marked_bytes_ = 0;
+  std::size_t waiting_ = 0;  // in batches_[older_]
+  std::size_t older_ = 0;
+  std::array<std::array<Target, kBatch>, 2> batches_;
+};
+
+static_assert(Tracer::kRoomForRound < Packet::kCapacity * 3 / 4);
+
+}  // namespace stw::gc
