@@ -77,9 +77,11 @@ std::size_t Tracer::pop_batch(Target* batch) {
   Target* target = batch;
   for (; target != end; ++target) {
     const Work work = *--top;
-    if (is_part(work)) [[unlikely]] break;
+    if (is_part(work)) [[unlikely]]
+      break;
     const Kind kind = layout.kind_of(work >> kBlockShift);
-    if (kind == kLargeKind) [[unlikely]] break;
+    if (kind == kLargeKind) [[unlikely]]
+      break;
     const Slot slot = layout.small_slot(kind, work);
     __builtin_prefetch(slot.mark);
     if (slot.scanned_bytes != 0) __builtin_prefetch(base + slot.offset);
@@ -129,7 +131,8 @@ STW_CONSERVATIVE void Tracer::follow_chain() {
   Work* const entries = packet_.entries.data();
   std::size_t count = 1;
   std::size_t marked = 0;
-  while (count == 1 && marked < kEffortPerRound / 4 && layout.kind_of(work >> kBlockShift) == kind) {
+  while (count == 1 && marked < kEffortPerRound / 4 &&
+         layout.kind_of(work >> kBlockShift) == kind) {
     const Slot slot = layout.small_slot(kind, work);
     // The empty asm keeps the compiler from using the slot's offset, which arrives much later.
     Work start = work;

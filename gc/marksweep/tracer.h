@@ -26,13 +26,13 @@ std::size_t filter_words(const Layout& layout, const void* begin, std::size_t wo
 class Tracer {
  public:
   // The queue is two batches: one is scanned while the other's prefetches arrive.
-  static constexpr std::size_t kBatch = 32;
+  static constexpr std::size_t kBatch = 64;
   // An object longer than this is scanned in parts, which bounds a round and can be stolen.
   static constexpr std::size_t kChunkBytes = 512;
   static constexpr Effort kEffortPerRound = 8 << 10;
-  // A round pushes no more than it scans, but for the halves of a part, and overshoots by a batch.
+  // A round pushes what it scans, and overshoots by a batch, a part with its halves, and the queue.
   static constexpr std::size_t kRoomForRound =
-      (2 * kEffortPerRound + kBatch * kChunkBytes) / sizeof(Work);
+      (kEffortPerRound + (kBatch + 8) * kChunkBytes) / sizeof(Work);
 
   Tracer(const Layout& layout, Mark white, Packet& packet)
       : layout_(layout), white_(white), packet_(packet) {}
