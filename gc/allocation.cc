@@ -1,6 +1,7 @@
 // The slow paths of allocation and of the write barrier, and what happens at the heap limit.
 #include <fmt/core.h>
 #include <stwlab/goroutine.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include "gc/collector.h"
 #include "gc/fault.h"
 #include "gc/processor_cache.h"
+#include "runtime/platform/memory.h"
 
 namespace stw::gc {
 namespace {
@@ -31,7 +33,7 @@ class OutOfMemory : public std::bad_alloc {
   std::array<char, 192> message_{};
 };
 
-// Returns once any collection has ended, or else false for a stop that timed out.
+// Returns true once a collection that began after the call has ended, and false on a time-out.
 bool collect_for_room(Collector& collector) {
   const rt::Time begin = rt::now();
   const std::uint32_t enough = collector.pacer().cycles() + 2;
@@ -74,6 +76,13 @@ Collector& collector_of_goroutine() {
 }
 
 }  // namespace
+
+char* reserve_heap(std::size_t bytes) {
+  void* heap = rt::reserve_memory(bytes, "the heap");
+  // A fault on a huge page can take milliseconds, and nothing stops a thread that is in one.
+  madvise(heap, bytes, MADV_NOHUGEPAGE);
+  return static_cast<char*>(heap);
+}
 
 void clear_between_safepoints(char* begin, char* end) {
   for (; begin < end; begin += kClearedAtOnce) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <mutex>
+#include <utility>
 
 namespace stw::gc {
 namespace {
@@ -67,9 +68,15 @@ Span BlockStore::take_spare(Block end, Block most) {
   return span;
 }
 
+Block BlockStore::take_least_spare() {
+  const std::lock_guard hold(lock_);
+  return std::exchange(least_spare_, spare_blocks());
+}
+
 void BlockStore::count(std::int64_t dirty, std::int64_t spare) {
   dirty_.store(static_cast<Block>(dirty_blocks() + dirty), std::memory_order_relaxed);
   spare_.store(static_cast<Block>(spare_blocks() + spare), std::memory_order_relaxed);
+  least_spare_ = std::min(least_spare_, spare_blocks());
 }
 
 }  // namespace stw::gc

@@ -30,6 +30,9 @@ class BlockStore {
   // bounded, so the span may be empty. Its `first` is where to go on from.
   Span take_spare(Block end, Block most);
 
+  // The fewest spare blocks that there have been since the last call.
+  Block take_least_spare();
+
   // No block from here on has ever been used.
   Block high_water() const { return high_water_.load(std::memory_order_relaxed); }
   Block dirty_blocks() const { return dirty_.load(std::memory_order_relaxed); }
@@ -47,6 +50,7 @@ class BlockStore {
   State* const states_;
   // No span of 2^i free blocks starts below search_from_[i].
   std::array<Block, 8> search_from_{};
+  Block least_spare_ = 0;
   std::atomic<Block> high_water_{0};
   std::atomic<Block> dirty_{0};
   std::atomic<Block> spare_{0};

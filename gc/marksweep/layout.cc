@@ -1,7 +1,5 @@
 #include "gc/marksweep/layout.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -10,20 +8,9 @@
 namespace stw::gc {
 namespace {
 
-constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
-
 // The limit counts objects. Blocks that are partly free take address space beyond it.
 Block blocks_for(std::uint64_t heap_limit) {
   return static_cast<Block>((4 * heap_limit + (std::uint64_t{1} << 30)) >> kBlockShift);
-}
-
-char* reserve_heap(std::size_t bytes) {
-  const auto start =
-      reinterpret_cast<std::uintptr_t>(rt::reserve_memory(bytes + kHugePageBytes, "the heap"));
-  auto* base = reinterpret_cast<char*>(round_up(start, kHugePageBytes));
-  // Advice only: marking a scattered heap is bound by TLB misses.
-  madvise(base, bytes, MADV_HUGEPAGE);
-  return base;
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ class Scavenger {
  private:
   bool has_excess() const;
   void live();
-  void release_excess();
+  Block unused_for_a_while();
+  void release(Block most);
 
   Space& space_;
   const Pacer& pacer_;
