@@ -45,11 +45,18 @@ double ticks_per_nanosecond() {
   return static_cast<double>(__rdtsc() - ticks) / static_cast<double>((Clock::now() - start) / 1ns);
 }
 
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return 1s * time.tv_sec + 1ns * time.tv_nsec;
+}
+
 struct Observed {
   StopRecord stop;
   std::uint64_t culprit = 0;
   std::int64_t call_ns = 0;       // how long collect() took
   std::int64_t remaining_ns = 0;  // of the delay, when collect() was called
+  bool had_a_cpu = false;         // the culprit did, for nearly all of the delay
   bool cut_short = false;         // collect() returned before the delay was over
 };
 
@@ -81,8 +88,11 @@ class Instrument : public RuntimeTest {
       EXPECT_FALSE(observed.cut_short);
       EXPECT_EQ(stop.holdout->goroutine, observed.culprit);
       EXPECT_EQ(stop.holdout->name, "culprit");
-      off_cpu += stop.holdout->cause == Cause::kOffCpu;
-      if (stop.holdout->cause == Cause::kOffCpu) continue;
+      const bool undisturbed = observed.had_a_cpu && observed.call_ns < kDelay * 11 / 10ns;
+      if (stop.holdout->cause == Cause::kOffCpu && !undisturbed) {
+        ++off_cpu;
+        continue;
+      }
       // The OS may have held the requester back between our clock reading and the request.
       if (stop.ttsp_ns < observed.remaining_ns * 9 / 10) continue;
       ++blamed;
@@ -117,7 +127,9 @@ class Instrument : public RuntimeTest {
     go("culprit", [&] {
       observed.culprit = goroutine_id();
       end = __rdtsc() + static_cast<unsigned long long>(kDelay / 1ns * rate);
+      const auto cpu_time = thread_cpu_time();
       delay(entered, end);
+      observed.had_a_cpu = thread_cpu_time() - cpu_time > kDelay * 9 / 10;
       finished.done();
     });
     while (!entered) continue;
