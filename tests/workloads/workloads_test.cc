@@ -188,6 +188,13 @@ TEST_P(FieldCase, InterruptedSyscall) {
   EXPECT_EQ(result.metrics.at("interrupted"), 0);
 }
 
+// The control for the test above: the workload does notice a sleep that is cut short.
+TEST_P(Signals, InterruptASyscallOutsideBlocking) {
+  config.stops = 200;
+  config.gap = 200us;
+  EXPECT_GT(expect_stops("eintr", {{"blocking", false}}).metrics.at("interrupted"), 0);
+}
+
 TEST_P(Signals, AStormLetsItsTargetAdvance) {
   const Result result = expect_stops("storm", {{"ms", 10.0}});
   expect_blame(result, "unsafe", Cause::kRuntime);
