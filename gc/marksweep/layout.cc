@@ -30,8 +30,7 @@ Layout::Layout(std::uint64_t heap_limit)
   for (std::size_t pool = 0; pool < detail::kPools; ++pool) {
     const auto size = static_cast<std::uint32_t>(detail::object_bytes_of(pool));
     const auto slots = static_cast<std::uint32_t>((kBlockBytes + size - 1) / size);
-    const std::uint32_t width =
-        std::max<std::uint32_t>(std::bit_ceil(slots), sizeof(std::uint64_t));
+    const std::uint32_t width = std::max(std::bit_ceil(slots), kMarksPerGroup);
     if (width != table_width) table = reserve_table<Mark>(std::size_t{blocks_} * width);
     table_width = width;
     shapes_[kind_of_pool(pool)] = {.marks = table,

@@ -29,6 +29,9 @@ using Mark = std::uint8_t;
 inline constexpr Mark kFreeMark = 0;
 constexpr Mark opposite(Mark colour) { return colour ^ 3; }
 
+// A block's marks are a whole number of aligned groups, which the sweeper takes at one go.
+inline constexpr std::uint32_t kMarksPerGroup = 16;
+
 // What a block holds.
 using Kind = std::uint8_t;
 inline constexpr Kind kFreeKind = 0;

@@ -1,5 +1,7 @@
 #include "gc/marksweep/sweeper.h"
 
+#include <emmintrin.h>
+
 #include <algorithm>
 #include <cstring>
 #include <mutex>
@@ -9,19 +11,18 @@ namespace stw::gc {
 namespace {
 
 constexpr Block kBlocksPerPiece = 8;
-constexpr std::uint64_t kEveryByte = 0x0101010101010101;
 
-// Frees every mark that is not `live`, eight at a time. Returns how many are left.
+// Frees every mark that is not `live`, a group at a time. Returns how many are left.
 std::size_t keep_live(Mark* marks, std::size_t count, Mark live) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < count; i += sizeof(std::uint64_t)) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, marks + i, sizeof eight);
-    eight &= live * kEveryByte;
-    std::memcpy(marks + i, &eight, sizeof eight);
-    kept += eight * kEveryByte >> 56;
+  static_assert(kMarksPerGroup == sizeof(__m128i));
+  const __m128i mask = _mm_set1_epi8(static_cast<char>(live));
+  __m128i sums = _mm_setzero_si128();
+  for (std::size_t i = 0; i < count; i += kMarksPerGroup) {
+    auto* const group = reinterpret_cast<__m128i*>(marks + i);
+    *group &= mask;
+    sums += _mm_sad_epu8(*group, _mm_setzero_si128());
   }
-  return kept / live;
+  return static_cast<std::size_t>(sums[0] + sums[1]) / live;
 }
 
 }  // namespace
