@@ -1,9 +1,12 @@
 #include "runtime/roots.h"
 
+#include <sanitizer/lsan_interface.h>
+
 #include <algorithm>
 
 #include "runtime/code_map.h"
 #include "runtime/spawn.h"
+#include "runtime/stack.h"
 
 namespace stw::rt {
 namespace {
@@ -31,8 +34,10 @@ void visit_roots_of(const Goroutine& g, RangeVisitor visit) {
   if (g.stack_top == nullptr) return visit(&g.closure, &g.closure + 1);
   const void* from = g.held_stack_pointer;
   if (from == nullptr) from = g.context.saved_stack_pointer();
-  STW_CHECK(from != nullptr);
-  visit(from, g.stack_top);
+  // Only a goroutine that has ended the run, from some other stack, leaves no roots here.
+  const bool saved = from >= stack_base(g.stack_top) && from <= g.stack_top;
+  STW_CHECK(saved || ending() != nullptr);
+  if (saved) visit(from, g.stack_top);
 }
 
 // Returns false if somebody else is handing them over now.
@@ -102,6 +107,17 @@ bool advance_root_snapshot() {
 }
 
 void end_root_snapshot(const WorldStop& /*stop*/) { root_snapshot.shade.store(nullptr); }
+
+void excuse_leftovers() {
+#ifdef __SANITIZE_ADDRESS__
+  const auto excuse = [](const void* begin, const void* end) {
+    __lsan_register_root_region(begin,
+                                static_cast<const char*>(end) - static_cast<const char*>(begin));
+  };
+  for (const Goroutine& g : all_goroutines()) visit_roots_of(g, excuse);
+  if (const auto arena = root_arena(); !arena.empty()) excuse(&arena.front(), &arena.back() + 1);
+#endif
+}
 
 [[gnu::noinline]] void hand_over_stale_roots(Goroutine& g) {
   const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed);

@@ -39,6 +39,9 @@ inline void preserve(const void* begin, std::size_t bytes) {
   }
 }
 
+// Tells LeakSanitizer, if it is there, that what the frozen goroutines hold is no leak.
+void excuse_leftovers();
+
 // All the root blocks, free ones included, which hold zeroes.
 std::span<const std::byte> root_arena();
 

@@ -195,7 +195,7 @@ void dedicate_processor() {
   Machine& m = machine_for("requesting forced stops");
   Processor& p = *m.processor;
   p.dedicated.store(true);
-  p.expired_slice.store(0);
+  bump(p.slice);  // out of reach of a mark that sysmon is making now
   end_span(p);
   p.activity.store(Activity::kRuntime);
   m.goroutine->system = true;

@@ -84,7 +84,10 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   }
   if (m != nullptr && m->goroutine != nullptr) {
     if (from_kernel && is_guard_page(*m->goroutine, info->si_addr)) fail_stack_overflow();
-    dprintf(STDERR_FILENO, "segmentation fault in %s\n", describe_caller().data());
+    std::array<char, 160> line;  // dprintf would call malloc, which may be what crashed
+    const int length = std::snprintf(line.data(), line.size(), "segmentation fault in %s\n",
+                                     describe_caller().data());
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), length);
   }
   // Not ours: the fault happens again, under the handler that was there before.
   sigaction(signal, &previous_fault_action, nullptr);

@@ -6,6 +6,7 @@
 #include "runtime/idle.h"
 #include "runtime/placement.h"
 #include "runtime/poller.h"
+#include "runtime/roots.h"
 #include "runtime/signals.h"
 #include "runtime/spawn.h"
 #include "runtime/stopper.h"
@@ -117,6 +118,7 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   wake_sysmon();
   if (sysmon.joinable()) sysmon.join();
   for (Processor& p : processors) end_span(p);
+  excuse_leftovers();
   set_running(false);
   return *ending();
 }

@@ -63,6 +63,9 @@ void Context::prepare([[maybe_unused]] void* stack_base, void* stack_top, void (
 #ifdef __SANITIZE_THREAD__
   fiber_.tsan = __tsan_create_fiber(0);
 #endif
+  // The last frames of the goroutine that had this stack never returned.
+  constexpr std::size_t kAbandonedBytes = 4096;
+  ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack_top) - kAbandonedBytes, kAbandonedBytes);
   auto* frame = static_cast<SavedFrame*>(stack_top) - 1;
   *frame = {};
   frame->mxcsr = kInitialMxcsr;
@@ -125,7 +128,7 @@ void Context::borrow([[maybe_unused]] const Context& current,
 }
 
 #ifdef __SANITIZE_ADDRESS__
-// No fake stack is handed over: they would hide roots, so the library turns them off.
+// No fake stack is handed over: they would hide roots, so the build turns them off.
 void Context::announce_switch(const Context& next) {
   __sanitizer_start_switch_fiber(nullptr, next.fiber_.stack_base, next.fiber_.stack_bytes);
 }

@@ -26,6 +26,12 @@ std::int64_t between(Time from, Time to) { return (to - from).count(); }
 ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) {
   ProcessorRecord p;
   p.activity = slot.activity;
+  const Time arrived = slot.arrived.load();
+  if (arrived == Time{} && !entry.timed_out) {
+    // It left just as the request was being made, and never saw it.
+    if (p.activity == Activity::kRunning) p.activity = Activity::kSyscall;
+    if (p.activity == Activity::kRuntime) p.activity = Activity::kIdle;
+  }
   const bool waited_for = p.activity == Activity::kRunning || p.activity == Activity::kRuntime;
   if (!waited_for && p.activity != Activity::kRequesting) return p;
   if (p.activity != Activity::kRuntime) {
@@ -33,7 +39,6 @@ ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) 
     p.name = slot.goroutine.name.data();
   }
   // A P that enters a syscall reads the clock after the stopper may have seen it go.
-  const Time arrived = slot.arrived.load();
   if (waited_for && arrived != Time{} && (!entry.timed_out || arrived <= entry.stopped)) {
     p.arrived_ns = between(entry.requested, std::min(arrived, entry.stopped));
   }
