@@ -17,6 +17,13 @@ add_dependencies(plugin_tests stwlab_core stwlab_toolchain)
 gtest_discover_tests(plugin_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 120)
 
+add_executable(copy_relocations copy_relocations.cc)
+set_target_properties(copy_relocations PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_link_libraries(copy_relocations PRIVATE
+  stwlab_strict stwlab_link_rules GTest::gtest_main GTest::gtest stwlab_core)
+add_dependencies(copy_relocations stwlab_toolchain)
+gtest_discover_tests(copy_relocations DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
 function(add_subjects checks variant)
   set(module subjects_${checks}_${variant})
   add_library(${module} MODULE subjects.cc)
