@@ -33,6 +33,10 @@ set(STWLAB_SANITIZER_FLAGS)
 if(STWLAB_SANITIZE)
   set(STWLAB_SANITIZER_FLAGS -fsanitize=${STWLAB_SANITIZE} -fno-sanitize-recover=all)
 endif()
+if(STWLAB_SANITIZE MATCHES "address")
+  # Its fake stacks would move locals to where no collector looks for roots.
+  list(APPEND STWLAB_SANITIZER_FLAGS --param=asan-use-after-return=0)
+endif()
 
 # Every target of ours links this privately.
 add_library(stwlab_strict INTERFACE)

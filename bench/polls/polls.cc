@@ -97,8 +97,16 @@ Row mean_of(const std::vector<Row>& rows) {
   return mean;
 }
 
+// A kernel can gain by luck of layout, which should not hide what the others pay.
+Row mean_without_gains(std::vector<Row> rows) {
+  for (Row& row : rows) {
+    for (double& log_ratio : row.log_ratios) log_ratio = std::max(log_ratio, 0.0);
+  }
+  return {"the same, with gains counted as 0", mean_of(rows).log_ratios};
+}
+
 void print_table(std::vector<Row> rows) {
-  rows.push_back(mean_of(rows));
+  rows.insert(rows.end(), {mean_of(rows), mean_without_gains(rows)});
 
   fmt::print("| kernel | {} |\n|---|--:|--:|--:|\n",
              fmt::join(kChecks.begin() + 1, kChecks.end(), " | "));
