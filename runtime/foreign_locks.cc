@@ -48,6 +48,12 @@ void let_initialiser_run() {
   }
 }
 
+#ifdef __SANITIZE_THREAD__
+constexpr pthread_once_t kOnceInProgress = 1 << 16;  // ThreadSanitizer has its own pthread_once
+#else
+constexpr pthread_once_t kOnceInProgress = 1;  // glibc's __PTHREAD_ONCE_INPROGRESS
+#endif
+
 // The Itanium ABI fixes only the first byte of a guard; the second is libstdc++'s "in progress".
 constexpr std::uint32_t kInitialised = 1;
 constexpr std::uint32_t kInProgress = 1 << 8;
@@ -89,8 +95,8 @@ STW_WRAP_RWLOCK(wrlock)
 int __wrap_pthread_rwlock_unlock(pthread_rwlock_t* l) { return release(pthread_rwlock_unlock, l); }
 
 int __wrap_pthread_once(pthread_once_t* control, void (*initialise)()) {
-  constexpr pthread_once_t kOnceInProgress = 1;  // glibc's __PTHREAD_ONCE_INPROGRESS
-  while ((std::atomic_ref(*control).load() & kOnceInProgress) != 0) stw::rt::let_initialiser_run();
+  while ((std::atomic_ref(*control).load() & stw::rt::kOnceInProgress) != 0)
+    stw::rt::let_initialiser_run();
   struct Held {
     Held() { stw::rt::count_lock(true); }
     ~Held() { stw::rt::count_lock(false); }

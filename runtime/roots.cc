@@ -11,7 +11,7 @@
 namespace stw::rt {
 namespace {
 
-constexpr std::size_t kGoroutinesPerPiece = 16;
+constexpr std::size_t kGoroutinesPerPiece = 4;
 constexpr std::size_t kArenaBytesPerPiece = std::size_t{16} << 10;
 
 // What existed when the snapshot began, and how far advance_root_snapshot() has got through it.
