@@ -229,7 +229,9 @@ TEST_P(RewiringControls, FailWithoutGlobals) {
 TEST_P(RewiringControls, FailWithoutRootBlocks) {
   expect_failure(gc::Fault::kNoRootBlocks, "heap check");
 }
-TEST_P(RewiringControls, FailWithFreeListsKept) { expect_failure(gc::Fault::kKeepRuns, ""); }
+TEST_P(RewiringControls, FailWithFreeListsKept) {
+  expect_failure(gc::Fault::kKeepRuns, "heap check|lost a node");
+}
 
 class BarrierControl : public RewiringControls {};
 STW_INSTANTIATE(BarrierControl, .policies = {"adaptive"}, .procs = {2},
