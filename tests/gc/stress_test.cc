@@ -93,7 +93,7 @@ class Stress {
         Node*& node = hand[random() % kHand];
         node = checked(move(node, random()));
       }
-      // The heap asks for the other half of the collections.
+      // The heap asks for the rest of the collections.
       if (random() % 64 == 0)
         enough_ = gc::collect() && gc::statistics().collections >= collections;
       if (random() % 4 == 0) yield();
@@ -183,7 +183,9 @@ class Rewiring : public RuntimeTest {
   }
 
   std::function<void()> stress(std::uint64_t collections) const {
-    return [this, collections] { Stress().run(config.seed, collections); };
+    return [this, collections] {
+      Stress().run(config.seed, kThreadSanitizer ? collections / 10 : collections);
+    };
   }
 };
 STW_INSTANTIATE(Rewiring, .collectors = kEveryCollector);
