@@ -165,13 +165,14 @@ void expect_some_prompt(const Result& result) {
 }
 
 TEST_P(FieldCase, LibraryLoops) {
+  config.stops = 12;
   const Result result = expect_stops("encode", {{"goroutines", 3L}, {"kib", 16384L}});
   if (stops_loops()) return expect_some_prompt(result);
   expect_blame(result, "encoder", Cause::kNoSafepoint);
 }
 
 TEST_P(FieldCase, LargeCopy) {
-  const Result result = expect_stops("memmove");
+  const Result result = expect_stops("memmove", {{"mib", 128L}});
   if (policy_is({"adaptive"})) {
     EXPECT_EQ(total(result, &SignalCounts::refused_foreign_code), 0);
     return expect_some_prompt(result);
