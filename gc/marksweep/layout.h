@@ -39,7 +39,7 @@ inline constexpr Kind kLargeKind = detail::kPools + 1;
 constexpr Kind kind_of_pool(std::size_t pool) { return static_cast<Kind>(pool + 1); }
 constexpr std::size_t pool_of_kind(Kind kind) { return kind - 1; }
 
-// How the blocks of one kind are divided. A free block has one slot, whose mark is kFreeMark.
+// How the blocks of one kind are divided. All of a free block maps to one kFreeMark.
 struct alignas(32) Shape {
   Mark* marks;               // of block 0
   std::uint32_t reciprocal;  // 2^32 / object_bytes, rounded up

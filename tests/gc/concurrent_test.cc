@@ -26,7 +26,7 @@ class Hiding : public RuntimeTest {
       for (std::size_t i = 0; i < kLists; ++i) put(i, make_list(10));
     });
     allocate_until_marking_is(true);
-    // A new object is black, and this stack has been scanned: the marker will look at neither.
+    // This stack has been scanned, so the marker will not look here.
     std::array<Link*, kLists> hidden;
     for (std::size_t i = 0; i < kLists; ++i) hidden[i] = take(i);
     ASSERT_TRUE(marking());
@@ -148,6 +148,38 @@ TEST_P(Cycles, KeepWhatManyParkedGoroutinesHold) {
     gc::collect();
     EXPECT_EQ(whole, kGoroutines);
   });
+}
+
+STW_TEST_SUITE(SecondStops, .policies = {"prologue"}, .procs = {2}, .collectors = {"concurrent"});
+
+[[gnu::noipa]] void checked_call() { asm volatile(""); }
+
+TEST_P(SecondStops, ThatTimeOutLeaveTheCycleMarking) {
+  config.deadline = 5ms;
+  config.verify_heap = true;
+  const Result result = run([] {
+    const Link* list = make_list(1000);
+    // Built-ins, so that the loops have no call even without optimisation.
+    int stage = 0;
+    go([&] {
+      while (!__atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED)) checked_call();
+      __atomic_store_n(&stage, 1, __ATOMIC_SEQ_CST);
+      while (__atomic_load_n(&stage, __ATOMIC_SEQ_CST) == 1) {
+      }
+      __atomic_store_n(&stage, 3, __ATOMIC_SEQ_CST);
+    });
+    while (__atomic_load_n(&stage, __ATOMIC_SEQ_CST) == 0) keep(gc::make<long>());
+    const std::uint64_t before = gc::statistics().collections;
+    churn(200, 8 * kMiB);
+    EXPECT_TRUE(marking());
+    EXPECT_EQ(gc::statistics().collections, before);
+    __atomic_store_n(&stage, 2, __ATOMIC_SEQ_CST);
+    while (__atomic_load_n(&stage, __ATOMIC_SEQ_CST) != 3) yield();
+    allocate_until_marking_is(false);
+    EXPECT_TRUE(is_whole_list(list, 1000));
+  });
+  const auto timed_out = [](const StopRecord& stop) { return stop.timed_out; };
+  EXPECT_GE(std::count_if(result.stops.begin(), result.stops.end(), timed_out), 2);
 }
 
 STW_TEST_SUITE(Assists, .policies = {"none"}, .procs = {1}, .collectors = {"concurrent"});
