@@ -1,7 +1,6 @@
 #include "runtime/spawn.h"
 
 #include <cxxabi.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -84,11 +83,7 @@ void start(std::string_view name, void (*entry)(void*), const detail::InlineClos
 }  // namespace
 
 void reserve_goroutines() {
-  constexpr std::size_t kBytes = kMaxGoroutines * sizeof(Goroutine);
-  constexpr std::size_t kSmallRunBytes = std::size_t{256} << 10;
-  slots = static_cast<Goroutine*>(reserve_memory(kBytes, "goroutines"));
-  // Page faults would be most of the cost of a burst of new goroutines.
-  madvise(reinterpret_cast<char*>(slots) + kSmallRunBytes, kBytes - kSmallRunBytes, MADV_HUGEPAGE);
+  slots = static_cast<Goroutine*>(reserve_memory(kMaxGoroutines * sizeof(Goroutine), "goroutines"));
 }
 
 std::size_t goroutine_slots() {

@@ -36,7 +36,6 @@ char* carve_base() {
     const std::size_t bytes = std::max<std::size_t>(kMappingBytes / stride(), 1) * stride();
     fresh_begin = static_cast<char*>(reserve_memory(bytes, "goroutine stacks"));
     fresh_end = fresh_begin + bytes;
-    madvise(fresh_begin, bytes, MADV_NOHUGEPAGE);
   }
   return std::exchange(fresh_begin, fresh_begin + stride());
 }

@@ -15,6 +15,8 @@ void* reserve_memory(std::size_t bytes, std::string_view purpose) {
         "vm.overcommit_memory)",
         bytes >> 20, static_cast<int>(purpose.size()), purpose.data());
   }
+  // A huge page would cost a goroutine 2 MiB, and its fault can hold up a stop for milliseconds.
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
   return memory;
 }
 

@@ -8,8 +8,9 @@ namespace stw::rt {
 inline constexpr std::size_t kPageBytes = 4096;
 inline constexpr std::size_t kCacheLineBytes = 64;
 
-// Zeroed address space that takes memory only where it is touched, and is never unmapped. Calls no
-// malloc. If there is none, fails the run with a message that names `purpose`.
+// Zeroed address space that takes memory only where it is touched, and is never unmapped. It has
+// no huge pages. Calls no malloc. If there is none, fails the run with a message that names
+// `purpose`.
 void* reserve_memory(std::size_t bytes, std::string_view purpose);
 
 // Gives whole pages back to the OS. They read as zeroes afterwards.

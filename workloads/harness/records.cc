@@ -48,29 +48,35 @@ ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) 
   return p;
 }
 
-std::optional<Holdout> find_holdout(const rt::StopEntry& entry, StopRecord& stop) {
-  Holdout holdout;
-  if (const rt::Diagnosis* late = entry.diagnosis;
-      late != nullptr && (stop.running_ps != 0 || entry.timed_out)) {
-    ProcessorRecord& p = stop.ps[late->p];
-    holdout.goroutine = p.goroutine = late->goroutine.id;
-    holdout.name = p.name = late->goroutine.name.data();
-    holdout.cause = late->cause;
-    Backtrace trace = backtrace_of(late->snapshot);
-    holdout.stack = std::move(trace.frames);
-    if (trace.own) {
-      holdout.function = trace.own->function;
-      holdout.file = trace.own->file;
-      holdout.line = trace.own->line;
-    }
-    return holdout;
-  }
+void add_place(Holdout& holdout, const rt::StackSnapshot& snapshot) {
+  Backtrace trace = backtrace_of(snapshot);
+  holdout.stack = std::move(trace.frames);
+  if (!trace.own) return;
+  holdout.function = trace.own->function;
+  holdout.file = trace.own->file;
+  holdout.line = trace.own->line;
+}
+
+std::optional<Holdout> find_holdout(const rt::Diagnosis* late, std::vector<ProcessorRecord>& ps) {
   const ProcessorRecord* last = nullptr;
-  for (const ProcessorRecord& p : stop.ps) {
-    if (p.activity == Activity::kRunning && (last == nullptr || p.arrived_ns > last->arrived_ns))
+  for (const ProcessorRecord& p : ps) {
+    if (p.activity == Activity::kRunning && (last == nullptr || p.arrived_ns > last->arrived_ns)) {
       last = &p;
+    }
   }
   if (last == nullptr) return std::nullopt;
+  Holdout holdout;
+  if (late != nullptr && ps[late->p].activity == Activity::kRunning) {
+    last = &ps[late->p];
+    // It has left no name of its own if it never came.
+    ps[late->p].goroutine = late->goroutine.id;
+    ps[late->p].name = late->goroutine.name.data();
+    holdout.cause = late->cause;
+    add_place(holdout, late->snapshot);
+  } else if (late != nullptr) {
+    // The wait was for the scheduler, the collector or the requester, which have no place.
+    holdout.cause = late->cause == Cause::kOffCpu ? Cause::kOffCpu : Cause::kRuntime;
+  }
   holdout.goroutine = last->goroutine;
   holdout.name = last->name;
   return holdout;
@@ -93,7 +99,7 @@ StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
     stop.pause_ns = std::max(stop.pause_ns, p.resumed_ns.value_or(0));
   }
   stop.restart_ns = stop.pause_ns - stop.ttsp_ns - stop.stopped_ns;
-  stop.holdout = find_holdout(entry, stop);
+  stop.holdout = find_holdout(entry.diagnosis, stop.ps);
   return stop;
 }
 

@@ -44,6 +44,15 @@ void await_workload() {
   });
 }
 
+// Until no P is waiting for the thread that was woken to run it. Stops would find such a P idle.
+void await_woken_threads() {
+  busy_wait(kLongestStart, [] {
+    return std::count_if(rt::processors.begin(), rt::processors.end(), [](const rt::Processor& p) {
+             return p.is(rt::ProcessorState::kIdle);
+           }) <= rt::shared.idle.load();
+  });
+}
+
 struct Round {
   long stops = 0;
   bool timed_out = false;
@@ -53,6 +62,7 @@ struct Round {
 // One collection, `gap` after the last stop has ended. It has no stops if it gave way to another.
 Round collect_after(Duration gap) {
   rt::await_restart();
+  await_woken_threads();
   rt::on_system_stack([] { rt::leave_shared_cpu(); });
   busy_wait(gap, [] { return false; });
   rt::await_restart();  // the heap may have asked for a stop meanwhile
