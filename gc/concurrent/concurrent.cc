@@ -37,6 +37,7 @@ Concurrent::Concurrent(const HeapSettings& settings)
 }
 
 void Concurrent::pace(std::uint64_t bytes) {
+  if (in_transition_.load(std::memory_order_relaxed)) await_request();
   if (marking()) {
     assist(bytes);
     if (out_of_work() && pacer().due()) finish_marking(StopReason::kHeap);
@@ -46,6 +47,20 @@ void Concurrent::pace(std::uint64_t bytes) {
     const auto wanted = [this] { return pacer().due(); };
     if (start_marking(StopReason::kHeap, wanted) == StopOutcome::kDone) wake_background_markers();
   }
+}
+
+// The OS may keep a goroutine off the CPU between its claim and its request. With many Ps on few
+// CPUs, the others would meanwhile allocate hundreds of MiB.
+void Concurrent::await_request() {
+  const rt::Time begin = rt::now();
+  Backoff backoff;
+  while (in_transition_.load(std::memory_order_relaxed) && !detail::stop_requested())
+    backoff.wait();
+  {
+    const rt::Region region;
+    ProcessorCache::current().note_stall(StallKind::kAllocation, begin, rt::now());
+  }
+  rt::safepoint();
 }
 
 StopOutcome Concurrent::collect(StopReason reason) {

@@ -34,6 +34,7 @@ class Concurrent final : public MarkSweep {
   // Stops the world for `work` if `wanted` still holds, and nobody else is about to.
   rt::StopOutcome transition(StopReason reason, detail::FunctionRef<bool()> wanted,
                              detail::FunctionRef<void(const rt::WorldStop&)> work);
+  void await_request();
   rt::StopOutcome start_marking(StopReason reason, detail::FunctionRef<bool()> wanted);
   rt::StopOutcome finish_marking(StopReason reason);
   // Marks to the end of the cycle in progress.

@@ -182,6 +182,21 @@ TEST_P(SecondStops, ThatTimeOutLeaveTheCycleMarking) {
   EXPECT_GE(std::count_if(result.stops.begin(), result.stops.end(), timed_out), 2);
 }
 
+STW_TEST_SUITE(Crowds, .policies = {"adaptive"}, .procs = {16}, .collectors = {"concurrent"});
+
+TEST_P(Crowds, OfAllocatorsDoNotOutrunTheCollector) {
+  const Result result = run([] {
+    for (int i = 0; i < 8; ++i) {
+      go([] {
+        for (;;) keep(gc::make_array<char>(1000));
+      });
+    }
+    sleep(500ms);
+  });
+  ASSERT_FALSE(result.stops.empty());
+  for (const StopRecord& stop : result.stops) ASSERT_LT(stop.work.heap_bytes, 16 * kMiB);
+}
+
 STW_TEST_SUITE(Assists, .policies = {"none"}, .procs = {1}, .collectors = {"concurrent"});
 
 TEST_P(Assists, AreRecordedAsStalls) {
