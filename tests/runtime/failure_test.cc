@@ -135,6 +135,7 @@ void lower_limit(int resource, rlim_t value) {
 }
 
 TEST_P(Misuse, RunningOutOfDescriptorsSaysSo) {
+  STW_SKIP_UNDER(Address, "the check of dynamic types that runs with it needs a pipe");
   lower_limit(RLIMIT_NOFILE, 64);
   expect_blame(
       [] {

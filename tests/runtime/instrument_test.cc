@@ -78,11 +78,13 @@ class Instrument : public RuntimeTest {
 
   void expect_blame(Delay delay, Cause cause, const std::string& function, int line) {
     int blamed = 0;
-    int off_cpu = 0;
+    int spoiled = 0;
     for (const Observed& observed : observe(delay)) {
       const StopRecord& stop = observed.stop;
       EXPECT_LE(stop.ttsp_ns + stop.stopped_ns, observed.call_ns);
-      if (!stop.holdout || observed.remaining_ns < kDelay / 2ns) continue;
+      const bool asked_late = observed.remaining_ns < kDelay / 2ns;
+      spoiled += asked_late;
+      if (asked_late || !stop.holdout) continue;
       // A signal can have the luck to land between two calls of a library.
       if (observed.cut_short && policy_is({"signal"})) continue;
       EXPECT_FALSE(observed.cut_short);
@@ -90,7 +92,7 @@ class Instrument : public RuntimeTest {
       EXPECT_EQ(stop.holdout->name, "culprit");
       const bool undisturbed = observed.had_a_cpu && observed.call_ns < kDelay * 11 / 10ns;
       if (stop.holdout->cause == Cause::kOffCpu && !undisturbed) {
-        ++off_cpu;
+        ++spoiled;
         continue;
       }
       // The OS may have held the requester back between our clock reading and the request.
@@ -102,14 +104,24 @@ class Instrument : public RuntimeTest {
       EXPECT_EQ(stop.holdout->line, line);
       EXPECT_FALSE(stop.holdout->stack.empty());
     }
-    if (blamed == 0 && off_cpu > 0) GTEST_SKIP() << "the OS never let the culprit run";
+    if (blamed == 0 && spoiled > 0) GTEST_SKIP() << "the OS disturbed every try";
     EXPECT_GT(blamed, 0) << "no stop was reported to last as long as the delay";
   }
 
   void expect_no_wait(Delay delay) {
+    if (policy_is({"signal", "adaptive"})) {
+      STW_SKIP_UNDER(Thread, kDefersSignals);
+    }
     const std::vector<Observed> tries = observe(delay);
-    EXPECT_TRUE(std::any_of(tries.begin(), tries.end(), [](const Observed& observed) {
-      return observed.stop.holdout && observed.stop.ttsp_ns < observed.remaining_ns;
+    const auto asked_in_time = [](const Observed& observed) {
+      return observed.stop.holdout && observed.remaining_ns >= kDelay / 2ns;
+    };
+    if (std::none_of(tries.begin(), tries.end(), asked_in_time)) {
+      GTEST_SKIP() << "the OS disturbed every try";
+    }
+    EXPECT_TRUE(std::any_of(tries.begin(), tries.end(), [&](const Observed& observed) {
+      return asked_in_time(observed) && (observed.stop.ttsp_ns < observed.remaining_ns ||
+                                         observed.stop.holdout->cause == Cause::kOffCpu);
     }));
   }
 

@@ -78,6 +78,7 @@ TEST_P(Scheduler, WaitsForGoroutinesWhenAsked) {
 }
 
 TEST_P(Scheduler, EndsAtTheDurationThoughAGoroutineNeverStops) {
+  STW_SKIP_UNDER(Thread, kDefersSignals);
   config.duration = 30ms;
   config.deadline = 30ms;
   const Result result = stw::run(config, [] {

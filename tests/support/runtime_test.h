@@ -76,6 +76,9 @@ inline constexpr bool kThreadSanitizer = true;
 inline constexpr bool kThreadSanitizer = false;
 #endif
 
+inline constexpr const char* kDefersSignals =
+    "it defers a signal until the thread reaches an atomic or a library call";
+
 }  // namespace stw::test
 
 // Declares a suite, within namespace stw::test or after using it. The rest initialises a Matrix.
