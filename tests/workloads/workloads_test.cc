@@ -82,18 +82,28 @@ class WorkloadTest : public RuntimeTest {
   std::string source_;
 };
 
-#define WORKLOAD_SUITE(Name, ...)                                                                \
-  class Name : public WorkloadTest {};                                                           \
+// For the tests that depend on just which code a loop is in.
+class HoldoutTest : public WorkloadTest {
+ protected:
+  void SetUp() override {
+    STW_SKIP_UNDER(Thread,
+                   "it turns each access into a call of its own library, and defers signals");
+  }
+};
+
+#define WORKLOAD_SUITE(Name, Fixture, ...)                                                       \
+  class Name : public Fixture {};                                                                \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(cells(kAnyInstrumentation, {__VA_ARGS__})), \
                            cell_name)
 
 const std::vector<std::string> kAskingPolicies = {"prologue", "loop", "page", "signal", "adaptive"};
 
-WORKLOAD_SUITE(Loads, .procs = {2});
-WORKLOAD_SUITE(FieldCase, .policies = kAskingPolicies, .procs = {2});
-WORKLOAD_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2});
-WORKLOAD_SUITE(ClassicScene, .policies = {"prologue"}, .procs = {4});
-WORKLOAD_SUITE(HeapLoads, .policies = {"prologue", "page", "adaptive"}, .procs = {2},
+WORKLOAD_SUITE(Loads, WorkloadTest, .procs = {2});
+WORKLOAD_SUITE(Holdouts, HoldoutTest, .procs = {2});
+WORKLOAD_SUITE(FieldCase, HoldoutTest, .policies = kAskingPolicies, .procs = {2});
+WORKLOAD_SUITE(Signals, HoldoutTest, .policies = {"signal", "adaptive"}, .procs = {2});
+WORKLOAD_SUITE(ClassicScene, HoldoutTest, .policies = {"prologue"}, .procs = {4});
+WORKLOAD_SUITE(HeapLoads, WorkloadTest, .policies = {"prologue", "page", "adaptive"}, .procs = {2},
                .collectors = {"boehm", "parallel", "concurrent"});
 
 long total(const Result& result, std::uint32_t SignalCounts::*field) {
@@ -108,7 +118,7 @@ TEST_P(Loads, CallsHoldsUpOnlyAPolicyThatNeverAsks) {
   if (policy_is({"sysmon"})) expect_blame(result, "caller", Cause::kNotAsked);
 }
 
-TEST_P(Loads, SpinNeedsPollsOrSignals) {
+TEST_P(Holdouts, SpinNeedsPollsOrSignals) {
   if (!stops_loops()) return expect_held_up("spin", {}, "spinner", loop_cause());
   expect_stops("spin");
 }
