@@ -62,6 +62,9 @@ struct Observed {
 
 class Instrument : public RuntimeTest {
  protected:
+  // A late thread is sampled by a signal under every policy.
+  void SetUp() override { STW_SKIP_UNDER(Thread, kDefersSignals); }
+
   // Stops the world in the midst of `delay`, several times, since on a loaded machine the OS can
   // spoil any one try.
   std::vector<Observed> observe(Delay delay) {
@@ -109,9 +112,6 @@ class Instrument : public RuntimeTest {
   }
 
   void expect_no_wait(Delay delay) {
-    if (policy_is({"signal", "adaptive"})) {
-      STW_SKIP_UNDER(Thread, kDefersSignals);
-    }
     const std::vector<Observed> tries = observe(delay);
     const auto asked_in_time = [](const Observed& observed) {
       return observed.stop.holdout && observed.remaining_ns >= kDelay / 2ns;
