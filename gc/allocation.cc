@@ -1,7 +1,6 @@
 // The slow paths of allocation and of the write barrier, and what happens at the heap limit.
 #include <fmt/core.h>
 #include <stwlab/goroutine.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -78,10 +77,7 @@ Collector& collector_of_goroutine() {
 }  // namespace
 
 char* reserve_heap(std::size_t bytes) {
-  void* heap = rt::reserve_memory(bytes, "the heap");
-  // A fault on a huge page can take milliseconds, and nothing stops a thread that is in one.
-  madvise(heap, bytes, MADV_NOHUGEPAGE);
-  return static_cast<char*>(heap);
+  return static_cast<char*>(rt::reserve_memory(bytes, "the heap"));
 }
 
 void clear_between_safepoints(char* begin, char* end) {
