@@ -15,25 +15,45 @@ namespace {
 
 using namespace rt;
 
-[[gnu::always_inline]] inline bool perform(Channel& channel, void* element, bool sends) {
-  ChannelOperation operation{.channel = &channel, .element = element, .sends = sends};
+// With the channel's lock held, which this releases.
+template <bool kSends>
+[[gnu::noinline]] bool meet_partner(Channel& channel, void* element) {
+  ChannelOperation operation{.channel = &channel, .element = element, .sends = kSends};
+  Machine& m = *current_machine();
+  if (Goroutine* woken = nullptr; channel.attempt(operation, woken)) {
+    channel.lock.unlock();
+    if (woken != nullptr) ready(*m.processor, *woken);
+  } else {
+    ChannelWaiter waiter{m.goroutine, false};
+    operation.waiter = &waiter;
+    channel.queue_for(operation).push(operation);
+    park(m, [&] { channel.lock.unlock(); });
+  }
+  return operation.delivered;
+}
+
+// Taking the lock waits for every store before it, so as few as possible come first.
+template <bool kSends>
+[[gnu::always_inline]] inline bool perform(Channel& channel, void* element) {
+  bool delivered = true;
   {
     const Region region;
-    Machine& m = machine_for("using a channel");
-    Goroutine* woken = nullptr;
+    machine_for("using a channel");
     channel.lock.lock();
-    if (channel.attempt(operation, woken)) {
+    if (kSends ? channel.send_to_buffer(element) : channel.receive_from_buffer(element)) {
       channel.lock.unlock();
-      if (woken != nullptr) ready(*m.processor, *woken);
     } else {
-      ChannelWaiter waiter{m.goroutine, false};
-      operation.waiter = &waiter;
-      channel.queue_for(operation).push(operation);
-      park(m, [&] { channel.lock.unlock(); });
+      delivered = meet_partner<kSends>(channel, element);
     }
   }
   safepoint();
-  return operation.delivered;
+  return delivered;
+}
+
+[[gnu::noinline]] bool receive_until_closed(Channel* channel, void* element) {
+  ChannelOperation only{.channel = channel, .element = element};
+  select(&only, 1);
+  return only.delivered;
 }
 
 }  // namespace
@@ -67,15 +87,13 @@ void release(Channel* channel) noexcept {
 }
 
 void send(Channel* channel, const void* element) {
-  if (!perform(*channel, const_cast<void*>(element), true)) throw_send_on_closed();
+  if (!perform<true>(*channel, const_cast<void*>(element))) throw_send_on_closed();
 }
 
 bool receive(Channel* channel, void* element) {
   if (channel->closes_at == kNever) [[likely]]
-    return perform(*channel, element, false);
-  ChannelOperation only{.channel = channel, .element = element};
-  select(&only, 1);
-  return only.delivered;
+    return perform<false>(*channel, element);
+  return receive_until_closed(channel, element);
 }
 
 void close_after(Channel* channel, Duration duration) {

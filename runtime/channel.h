@@ -77,6 +77,19 @@ struct stw::detail::Channel {
     return operation.sends ? attempt_send(operation, woken) : attempt_receive(operation, woken);
   }
 
+  // The commonest steps, which involve no other goroutine. They return false if more is needed.
+  [[gnu::always_inline]] bool send_to_buffer(const void* element) {
+    if (size == capacity || closed || receivers.looks_occupied()) return false;
+    copy(slot(size++), element);
+    return true;
+  }
+
+  [[gnu::always_inline]] bool receive_from_buffer(void* element) {
+    if (size == 0 || senders.looks_occupied()) return false;
+    take_oldest(element);
+    return true;
+  }
+
   // A hint, read without the lock. It errs towards true where the answer needs more.
   [[gnu::no_sanitize_thread]] bool looks_ready(bool sends) const {
     const std::size_t filled = __atomic_load_n(&size, __ATOMIC_RELAXED);
@@ -130,9 +143,7 @@ struct stw::detail::Channel {
       copy(receiver->element, operation.element);
       receiver->delivered = true;
       woken = goroutine;
-    } else if (size < capacity) {
-      copy(slot(size++), operation.element);
-    } else {
+    } else if (!send_to_buffer(operation.element)) {
       return false;
     }
     return operation.delivered = true;
@@ -153,7 +164,7 @@ struct stw::detail::Channel {
     return operation.delivered = true;
   }
 
-  void take_oldest(void* element) {
+  [[gnu::always_inline]] void take_oldest(void* element) {
     std::byte* oldest = slot(0);
     copy(element, oldest);
     if (holds_pointers) {

@@ -23,8 +23,19 @@ constexpr Duration kWorthStealing = microseconds(10);
 constexpr std::uint32_t kSpinRounds = 12;
 
 void pause_for(Duration duration) {
-  for (const Time end = now() + duration; !detail::stop_requested() && now() < end;) cpu_relax();
+  // Reading the clock is work, which a busy P on the same core would pay for.
+  constexpr unsigned kPausesPerClockRead = 32;
+  const Time end = now() + duration;
+  for (unsigned pauses = 1; !detail::stop_requested(); ++pauses) {
+    if (pauses % kPausesPerClockRead == 0 && now() >= end) return;
+    cpu_relax();
+  }
 }
+
+struct Spin {
+  Duration patience = kPatience;
+  std::uint32_t rounds_left = cpus_are_short() ? 1 : kSpinRounds;
+};
 
 Goroutine* steal_half(Processor& p, Processor& victim) {
   RunQueue::Half half;
@@ -33,8 +44,8 @@ Goroutine* steal_half(Processor& p, Processor& victim) {
   return count == 0 ? nullptr : half[0];
 }
 
-// One round over the other Ps, from a random one. It takes `patience` unless it succeeds.
-Goroutine* steal(Machine& m, Duration& patience) {
+// One round over the other Ps, from a random one. It takes a while unless it succeeds.
+Goroutine* steal(Machine& m, Spin& spin) {
   Processor& p = *m.processor;
   Processor* holder = nullptr;  // of a goroutine in its `next` slot
   std::size_t index = m.random.below(settings.procs);
@@ -49,9 +60,11 @@ Goroutine* steal(Machine& m, Duration& patience) {
     return nullptr;
   }
   const std::uint32_t switches = holder->switches.load();
-  pause_for(patience);
+  pause_for(spin.patience);
   if (holder->switches.load() != switches || detail::stop_requested()) {
-    patience = std::min(2 * patience, kLongestPatience);
+    // If we slept, its next switch would only have to wake us.
+    spin.patience = std::min(2 * spin.patience, kLongestPatience);
+    if (!cpus_are_short()) spin.rounds_left = kSpinRounds;
     return nullptr;
   }
   Goroutine* g = holder->queue.peek_next();
@@ -82,21 +95,19 @@ void hold_back(Machine& m) {
 
 Choice search(Machine& m) {
   Processor& p = *m.processor;
-  Duration patience = kPatience;
-  std::uint32_t rounds_left = cpus_are_short() ? 1 : kSpinRounds;
-  for (;; --rounds_left) {
+  for (Spin spin;; --spin.rounds_left) {
     stand_still_if_stopping(p);
     if (const Choice choice = choose_nearby(p); choice.goroutine != nullptr) return choice;
     if (GoroutineList woken = poll_network(); !woken.empty()) {
       resume_waiters(&p, woken);
       if (const Choice choice = choose_local(p); choice.goroutine != nullptr) return choice;
     }
-    if (rounds_left == 0 || (!m.spinning && !may_spin())) return {};
+    if (spin.rounds_left == 0 || (!m.spinning && !may_spin())) return {};
     if (!m.spinning) {
       start_spinning(m);
       hold_back(m);
     }
-    if (Goroutine* g = steal(m, patience)) {
+    if (Goroutine* g = steal(m, spin)) {
       bump(p.steals);
       m.last_steal = now();
       return {g, false};

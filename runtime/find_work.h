@@ -10,9 +10,7 @@
 
 namespace stw::rt {
 
-inline bool work_is_queued(const Processor& p) {
-  return shared.queued.load(std::memory_order_relaxed) != 0 || !p.queue.empty();
-}
+inline bool work_is_queued(const Processor& p) { return !shared.queue.empty() || !p.queue.empty(); }
 
 inline Choice choose_local(Processor& p) {
   if (Goroutine* next = p.queue.peek_next(); next != nullptr && p.queue.take_next(next)) {
@@ -36,7 +34,7 @@ Choice choose_queued(Processor& p, TakeFromGlobal take_from_global) {
 inline Choice choose_nearby(Processor& p) {
   wake_due_sleepers(p);
   return choose_queued(p, [&](int at_most) -> Goroutine* {
-    if (shared.queued.load(std::memory_order_relaxed) == 0) return nullptr;
+    if (shared.queue.empty()) return nullptr;
     const std::lock_guard guard(shared.lock);
     return take_global(p, at_most);
   });

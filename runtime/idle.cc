@@ -14,7 +14,7 @@ namespace stw::rt {
 constinit Shared shared{};
 
 Goroutine* take_global(Processor& p, int at_most) {
-  const int size = shared.queue.size();
+  const auto size = static_cast<int>(shared.queue.size());
   // The division is slow enough to show in a yield.
   const int share = size <= 1 || settings.procs == 1 ? size : size / settings.procs + 1;
   Goroutine* first = shared.queue.pop();
@@ -22,7 +22,6 @@ Goroutine* take_global(Processor& p, int at_most) {
     [[maybe_unused]] const bool fitted = p.queue.push(*shared.queue.pop());
     STW_CHECK(fitted);
   }
-  shared.queued.store(shared.queue.size(), std::memory_order_relaxed);
   return first;
 }
 
@@ -54,10 +53,9 @@ void end_run_if_quiet() {
   }
 }
 
-void push_global(GoroutineList& list) {
+void push_global(std::span<Goroutine* const> goroutines) {
   const std::lock_guard guard(shared.lock);
-  shared.queue.append(list);
-  shared.queued.store(shared.queue.size());
+  for (Goroutine* g : goroutines) shared.queue.push(*g);
 }
 
 void start_processor(Processor& p, bool spinning) {

@@ -3,12 +3,13 @@
 // Invariant: while a goroutine is runnable and a P is idle, some M is spinning, that is, looking
 // for work with a P in hand. Whoever makes a goroutine runnable publishes it and then looks at the
 // counts; an M that gives up lowers the count of spinners and then looks at every queue again.
-// Each does a sequentially consistent write in between, so one of the two sees the other.
+// Each does a sequentially consistent write or takes the lock in between, so one sees the other.
 // A spinner that finds work wakes the next one, and so work spreads to all idle Ps.
 #pragma once
 
 #include <atomic>
 
+#include "runtime/global_queue.h"
 #include "runtime/goroutine.h"
 #include "runtime/machine.h"
 #include "runtime/platform/lock.h"
@@ -18,8 +19,7 @@ namespace stw::rt {
 
 struct Shared {
   alignas(kCacheLineBytes) SpinLock lock;
-  std::atomic<int> queued;      // the size of `queue`, for a look without the lock
-  GoroutineList queue;          // under lock
+  GlobalQueue queue;            // under lock
   Processor* idle_processors;   // under lock
   Machine* idle_machines;       // under lock
   Processor* awaiting_threads;  // under lock: Ps for which the supervisor is to start an M
@@ -38,11 +38,6 @@ STW_INTERNAL extern Shared shared;
 
 // ---- With shared.lock held ----
 
-inline void push_global(Goroutine& g) {
-  shared.queue.push(g);
-  shared.queued.store(shared.queue.size(), std::memory_order_relaxed);
-}
-
 // Takes one goroutine to run, and moves the P's fair share of the rest to its own queue.
 Goroutine* take_global(Processor& p, int at_most);
 
@@ -54,7 +49,7 @@ void end_run_if_quiet();
 
 // ---- Without it ----
 
-void push_global(GoroutineList& list);
+void push_global(std::span<Goroutine* const> goroutines);
 
 // Has an M run the unowned `p`. If it is to spin, the caller has counted it in shared.spinning.
 void start_processor(Processor& p, bool spinning);

@@ -122,7 +122,7 @@ void resume_waiters(Processor* p, GoroutineList& woken) {
   {
     // One step, or they could run and end before a check for deadlock stops counting them.
     const std::lock_guard guard(shared.lock);
-    while (Goroutine* g = global.pop()) push_global(*g);
+    while (Goroutine* g = global.pop()) shared.queue.push(*g);
     shared.external_waits.fetch_sub(count);
   }
   wake_processor();

@@ -32,19 +32,12 @@ class CarriedState {
   int errno_;
 };
 
+[[gnu::noinline]] void push_one_global(Goroutine& g) { push_global(std::array{&g}); }
+
 [[gnu::noinline]] void spill_to_global(Processor& p, Goroutine& g) {
   RunQueue::Half half;
-  GoroutineList spilled;
-  const std::uint32_t count = p.queue.take_half(half);
-  for (std::uint32_t i = 0; i < count; ++i) spilled.push(*half[i]);
-  spilled.push(g);
-  push_global(spilled);
-}
-
-[[gnu::noinline]] void push_one_global(Goroutine& g) {
-  GoroutineList only;
-  only.push(g);
-  push_global(only);
+  push_global({half.data(), p.queue.take_half(half)});
+  push_one_global(g);
 }
 
 // A goroutine that keeps its thread is resumed by giving that thread our P.
@@ -166,7 +159,7 @@ Context& prepare_switch(Machine& m, Choice choice) {
   }
   const CarriedState carried(m);
   shared.lock.lock();
-  push_global(g);
+  shared.queue.push(g);
   const Choice choice = choose_queued(p, [&](int at_most) { return take_global(p, at_most); });
   shared.lock.unlock();
   wake_processor();
@@ -201,9 +194,7 @@ void dedicate_processor() {
   m.goroutine->system = true;
   bump(p.finished, std::memory_order_release);
 
-  GoroutineList queued;
-  while (Goroutine* g = choose_local(p).goroutine) queued.push(*g);
-  push_global(queued);
+  while (Goroutine* g = choose_local(p).goroutine) push_one_global(*g);
   {
     const std::lock_guard guard(shared.lock);
     ++shared.dedicated;

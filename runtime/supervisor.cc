@@ -91,6 +91,7 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   time_limit.store(limit);
   create_processors();
   reserve_goroutines();
+  shared.queue.reserve();
   reserve_stop_log();
   stall_log.reserve();
   if (settings.trace) trace_log.reserve();

@@ -69,7 +69,7 @@ class Syscall {
       return;
     }
     const auto publish = [&] {
-      push_global(g);
+      shared.queue.push(g);
       shared.lock.unlock();
     };
     if (g.foreign_locks != 0) return lend_processor(m_, publish);
