@@ -116,7 +116,7 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
     if (now() >= time_limit.load()) report_ending(Outcome::kOk, EndedBy::kDuration);
   }
   freeze(*ending());
-  wake_sysmon();
+  dismiss_sysmon();
   if (sysmon.joinable()) sysmon.join();
   for (Processor& p : processors) end_span(p);
   excuse_leftovers();

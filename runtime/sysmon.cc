@@ -29,6 +29,7 @@ struct Sighting {
 };
 
 Doorbell bell;
+std::atomic<bool> dismissed;
 std::atomic<std::uint64_t> hand_offs;
 std::array<Sighting, kMaxProcessors> sightings;
 
@@ -96,7 +97,7 @@ bool watch_processors(Time time) {
 }
 
 bool park_if_all_idle() {
-  if (shared.idle.load() != settings.procs || ending() != nullptr) return false;
+  if (shared.idle.load() != settings.procs || dismissed.load()) return false;
   {
     const std::lock_guard guard(shared.lock);
     if (shared.idle.load() != settings.procs) return false;
@@ -113,7 +114,7 @@ void run_sysmon() {
   const PreciseSleeps precise;
   int idle_rounds = 0;
   Duration delay{};
-  while (ending() == nullptr) {
+  while (!dismissed.load()) {
     if (idle_rounds == 0 || settings.torture) {
       delay = settings.sysmon_period;
     } else if (idle_rounds > kIdleRoundsBeforeBackOff) {
@@ -136,6 +137,11 @@ void run_sysmon() {
 }
 
 void wake_sysmon() { bell.ring(); }
+
+void dismiss_sysmon() {
+  dismissed.store(true);
+  wake_sysmon();
+}
 
 std::uint64_t syscall_hand_offs() { return hand_offs.load(); }
 

@@ -6,9 +6,10 @@
 
 namespace stw::rt {
 
-// Returns once the run has an ending and wake_sysmon() has been called.
 void run_sysmon();
 void wake_sysmon();
+// Makes run_sysmon() return. Not before the last stop is over: it may be waiting for sysmon's mark.
+void dismiss_sysmon();
 
 std::uint64_t syscall_hand_offs();
 

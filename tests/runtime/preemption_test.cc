@@ -17,6 +17,7 @@ namespace {
 STW_TEST_SUITE(Stops);
 STW_TEST_SUITE(ForcedStops, .procs = {2, 8});
 STW_TEST_SUITE(TimeSlices, .policies = kSlicingPolicies);
+STW_TEST_SUITE(SysmonAlone, .policies = {"sysmon"}, .procs = {2});
 STW_TEST_SUITE(OneP, .procs = {1});
 STW_TEST_SUITE(LoopStops, .policies = kLoopStoppingPolicies, .procs = {2, 8});
 STW_TEST_SUITE(LateStops, .policies = {"none", "sysmon", "prologue"}, .procs = {2, 8});
@@ -147,6 +148,23 @@ void expect_consistent(const StopRecord& stop) {
   if (stop.holdout) {
     EXPECT_EQ(stop.holdout->name, "worker");
   }
+}
+
+TEST_P(SysmonAlone, StillAnswersAStopThatOutlastsTheRun) {
+  config.duration = 1s;
+  config.time_slice = 1500ms;
+  const Result result = stw::run(config, [] {
+    static std::atomic<bool> started = false;
+    go("caller", [] {
+      for (started = true;;) checked_call();
+    });
+    while (!started) continue;
+    gc::collect();
+    sleep(1h);
+  });
+  EXPECT_EQ(result.ended_by, EndedBy::kDuration);
+  ASSERT_EQ(result.stops.size(), 1);
+  EXPECT_FALSE(result.stops[0].timed_out);
 }
 
 TEST_P(ForcedStops, LeaveConsistentRecords) {
