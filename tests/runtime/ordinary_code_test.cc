@@ -26,10 +26,10 @@ namespace {
 void errno_survives(long id) {
   errno = static_cast<int>(1000 + id);
   dawdle();
-  EXPECT_EQ(errno, 1000 + id);
+  EXPECT_EQ(int{errno}, 1000 + id);
   close(-1);
   dawdle();
-  EXPECT_EQ(errno, EBADF);
+  EXPECT_EQ(int{errno}, EBADF);
 }
 
 struct SlowToUnwind {

@@ -64,9 +64,9 @@ TEST_P(Stops, MutatorsStandStill) {
   run([] {
     expect_mutators_to_stand_still([](long i, std::atomic<long>& steps, const auto&) {
       for (int step = 0; step < 1000; ++step, ++steps) checked_call();
-      if (i % 3 == 0) yield();
       if (i % 3 == 1) blocking([] { usleep(50); });
       if (i % 3 == 2) sleep(20us);
+      yield();  // with no time slices, a short syscall need never give up the P
     });
   });
 }

@@ -149,7 +149,7 @@ TEST_P(Scheduler, BlockingPassesOnResultsErrnoAndExceptions) {
       EXPECT_EQ(*blocking([i] { return std::make_unique<long>(i); }), i);
       EXPECT_EQ(&blocking([&]() -> long& { return i; }), &i);
       EXPECT_EQ(blocking([] { return usleep(2000), close(-1); }), -1);
-      EXPECT_EQ(errno, EBADF);
+      EXPECT_EQ(int{errno}, EBADF);
       EXPECT_THROW(blocking([] { throw std::out_of_range("inside"); }), std::out_of_range);
       yield();
     });

@@ -2,12 +2,8 @@ add_library(stwlab_test_support STATIC runtime_test.cc)
 target_link_libraries(stwlab_test_support PUBLIC stwlab_core GTest::gtest_main PRIVATE stwlab_strict)
 
 function(stwlab_discover_runtime_tests target)
-  set(options NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
-  # These skip themselves when the OS disturbs every try, so they get the machine to themselves.
-  set(alone "Instrument.*")
-  gtest_discover_tests(${target} ${options} TEST_FILTER "-${alone}" PROPERTIES TIMEOUT 120)
-  gtest_discover_tests(${target} ${options} TEST_FILTER "${alone}"
-                       PROPERTIES TIMEOUT 120 RUN_SERIAL TRUE)
+  gtest_discover_tests(${target} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 120)
 endfunction()
 
 # stwlab_add_runtime_test(NAME SOURCES file... [INSTRUMENTATIONS entry loop page] [LIBRARIES lib...])

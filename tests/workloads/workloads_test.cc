@@ -69,6 +69,7 @@ class WorkloadTest : public RuntimeTest {
       if (stop.holdout->cause == Cause::kOffCpu) continue;
       EXPECT_EQ(stop.holdout->name, goroutine);
       EXPECT_EQ(stop.holdout->cause, cause);
+      if (kThreadSanitizer) continue;  // it defers the sample until the stack has changed
       EXPECT_EQ(stop.holdout->file, source_);
       EXPECT_GT(stop.holdout->line, 0);
     }
