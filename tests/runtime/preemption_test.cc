@@ -106,16 +106,18 @@ TEST_P(Stops, ABlockedSyscallDelaysNone) {
     std::array<int, 2> ends{};
     ASSERT_EQ(pipe(ends.data()), 0);
     std::atomic<bool> entered = false;
-    in_parallel(2, [&](long side) {
+    // No third goroutine waits for these two: it might still be running at the first stop.
+    WaitGroup finished;
+    finished.add();
+    go([&] {
       char byte = 0;
-      if (side == 0) {
-        EXPECT_EQ(blocking([&] { return entered = true, read(ends[0], &byte, 1); }), 1);
-        return;
-      }
-      while (!entered) yield();
-      for (int i = 0; i < 5; ++i) gc::collect();
-      EXPECT_EQ(write(ends[1], &byte, 1), 1);
+      EXPECT_EQ(blocking([&] { return entered = true, read(ends[0], &byte, 1); }), 1);
+      finished.done();
     });
+    while (!entered) yield();
+    for (int i = 0; i < 5; ++i) gc::collect();
+    EXPECT_EQ(write(ends[1], "", 1), 1);
+    finished.wait();
   });
   ASSERT_EQ(result.stops.size(), 5U);
   for (const StopRecord& stop : result.stops) {
