@@ -5,18 +5,24 @@
 #include "runtime/platform/futex.h"
 
 namespace stw::rt {
+namespace {
+
+constexpr unsigned kSpins = 128;
+constexpr unsigned kYields = 64;
+
+}  // namespace
 
 void Backoff::wait() {
-  constexpr unsigned kSpins = 128;
-  constexpr unsigned kYields = 64;
-  ++rounds_;
-  if (rounds_ <= kSpins) {
+  if (rounds_ < kSpins + kYields) return wait_awake();
+  // A yield does not help a thread that is queued on another CPU; an idle CPU pulls it over.
+  sleep_thread_until(now() + std::chrono::microseconds(20));
+}
+
+void Backoff::wait_awake() {
+  if (++rounds_ <= kSpins) {
     cpu_relax();
-  } else if (rounds_ <= kSpins + kYields) {
-    sched_yield();
   } else {
-    // A yield does not help a thread that is queued on another CPU; an idle CPU pulls it over.
-    sleep_thread_until(now() + std::chrono::microseconds(20));
+    sched_yield();
   }
 }
 

@@ -11,6 +11,8 @@ inline void cpu_relax() { __builtin_ia32_pause(); }
 class Backoff {
  public:
   void wait();
+  // For a thread that a stop or a pause would wait for: it never sleeps.
+  void wait_awake();
 
  private:
   unsigned rounds_ = 0;
