@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
 #include "runtime/ending.h"
 
 namespace stw::rt {
@@ -20,6 +22,8 @@ void* reserve_memory(std::size_t bytes, std::string_view purpose) {
   return memory;
 }
 
-void release_memory(void* begin, std::size_t bytes) { madvise(begin, bytes, MADV_DONTNEED); }
+void release_memory(void* begin, std::size_t bytes) {
+  if (madvise(begin, bytes, MADV_DONTNEED) != 0) std::memset(begin, 0, bytes);
+}
 
 }  // namespace stw::rt

@@ -13,7 +13,7 @@ inline constexpr std::size_t kCacheLineBytes = 64;
 // `purpose`.
 void* reserve_memory(std::size_t bytes, std::string_view purpose);
 
-// Gives whole pages back to the OS. They read as zeroes afterwards.
+// Gives whole pages back to the OS, unless mlock holds them. They read as zeroes afterwards.
 void release_memory(void* begin, std::size_t bytes);
 
 }  // namespace stw::rt
