@@ -14,19 +14,43 @@ constexpr Duration kRanOn = microseconds(25);
 constexpr Duration kAmpleCpu = microseconds(2000);
 // procfs costs some microseconds a thread, which the late ones may need for themselves.
 constexpr std::size_t kMaxProcfsThreads = 4;
+// Samples thin out, so this many stand for some 95% of the time.
+constexpr std::size_t kMaxEvidence = 8;
+
+// The time that each of a thread's samples stands for.
+using Charges = std::array<Duration, SampleSet::kCapacity>;
+
+struct Series {
+  bool wants_another(Time time) const { return time >= next && count < SampleSet::kCapacity; }
+
+  // A sample can cost the thread some microseconds, so they come ever more rarely.
+  void add(Time requested, Time time) {
+    ++count;
+    const Duration late = time - requested;
+    next = time + (late < microseconds(1000) ? 3 * late : late / 2);
+  }
+
+  void charge_latest(Duration interval) {
+    total += interval;
+    charges[std::max(count - 1, 0)] += interval;
+  }
+
+  int count;
+  Time next;
+  Duration total;
+  Charges charges;
+};
 
 struct Watched {
   Time requested;  // of the stop that this is about
   Machine* machine;
   Identity goroutine;
-  Duration cpu_time;
-  Duration running;
+  Duration cpu_time;               // at the latest look
+  Duration cpu_time_when_sampled;  // asleep
+  Series running;
+  Series blocked;
   Duration off_cpu;
-  Duration blocked;
   Duration unanswered;  // running, by its clock, with a sample outstanding
-  Time next_sample;
-  int samples_asked;
-  std::array<Duration, SampleSet::kCapacity> charges;  // the running time that each stands for
 };
 
 std::array<Watched, kMaxProcessors> watched;  // the stopper's
@@ -41,15 +65,9 @@ void begin_watching(Processor& p, Time requested) {
   if (const Goroutine* g = p.goroutine.load()) w.goroutine.copy_from(*g);
 }
 
-// A sample costs the thread some microseconds, so they come ever more rarely.
-Time next_sample_after(Time requested, Time time) {
-  const Duration late = time - requested;
-  return time + (late < microseconds(1000) ? 3 * late : late / 2);
-}
-
 void charge_running(Watched& w, Duration interval, Time time) {
   const int taken = w.machine->samples->taken.load(std::memory_order_acquire);
-  if (taken < w.samples_asked) {
+  if (taken < w.running.count) {
     w.unanswered += interval;
     return;
   }
@@ -58,23 +76,31 @@ void charge_running(Watched& w, Duration interval, Time time) {
     interval += std::exchange(w.unanswered, {});
   }
   w.off_cpu += std::exchange(w.unanswered, {});
-  if (time >= w.next_sample && w.samples_asked < SampleSet::kCapacity) {
-    ++w.samples_asked;
-    w.next_sample = next_sample_after(w.requested, time);
+  if (w.running.wants_another(time)) {
+    w.running.add(w.requested, time);
     send_signal(*w.machine, kSampleRequest);
   }
-  w.running += interval;
-  w.charges[w.samples_asked - 1] += interval;
+  w.running.charge_latest(interval);
+}
+
+void sample_sleep(Watched& w, const Processor& p, const Registers& at, Time time) {
+  const bool has_moved = w.cpu_time != w.cpu_time_when_sampled;
+  if (!has_moved || !w.blocked.wants_another(time) || !at.has(Registers::kRip)) return;
+  w.machine->samples->asleep[w.blocked.count].capture(at, p.goroutine.load());
+  // If it has woken since this look began, the stack need not match the registers.
+  if (w.machine->probe.cpu_time() != w.cpu_time) return;
+  w.cpu_time_when_sampled = w.cpu_time;
+  w.blocked.add(w.requested, time);
 }
 
 // Returns whether the thread is asleep.
-bool charge_waiting(Watched& w, const Processor& p, Duration interval, bool ask_procfs) {
+bool charge_waiting(Watched& w, const Processor& p, Duration interval, Time time, bool ask_procfs) {
   const std::optional<Registers> asleep = ask_procfs ? w.machine->probe.asleep_at() : std::nullopt;
   // A thread that has stopped meanwhile sleeps too, and so may one that waits for a runtime lock.
   if (asleep && p.is(ProcessorState::kRunning) &&
       __atomic_load_n(w.machine->region_depth, __ATOMIC_RELAXED) == 0) {
-    w.blocked += interval;
-    w.machine->samples->asleep.capture(*asleep, p.goroutine.load());
+    w.blocked.charge_latest(interval);
+    sample_sleep(w, p, *asleep, time);
   } else {
     w.off_cpu += interval;
   }
@@ -82,28 +108,33 @@ bool charge_waiting(Watched& w, const Processor& p, Duration interval, bool ask_
 }
 
 struct Verdict {
+  // Null if there is none.
+  const Sample* heaviest_sample() const {
+    const auto* heaviest = std::max_element(charges.begin(), charges.begin() + samples.size());
+    return samples.empty() ? nullptr : &samples[heaviest - charges.begin()];
+  }
+
   Cause cause = Cause::kOffCpu;
   Duration charge{};
-  const Sample* sample = nullptr;
+  std::span<const Sample> samples{};
+  Charges charges{};  // zero for a sample that is no evidence of this cause
 };
 
-// The cause with the most running time, and its heaviest sample.
+// The cause with the most running time.
 Verdict judge_samples(const Watched& w, Time until) {
-  const SampleSet& samples = *w.machine->samples;
-  const int taken = std::min(samples.taken.load(std::memory_order_acquire), w.samples_asked);
+  const SampleSet& set = *w.machine->samples;
+  const int taken = std::min(set.taken.load(std::memory_order_acquire), w.running.count);
   Verdict best;
   for (const Cause cause :
        {Cause::kNotAsked, Cause::kNoSafepoint, Cause::kForeignCode, Cause::kRuntime}) {
-    Verdict verdict{cause};
-    Duration heaviest{};
+    Verdict verdict{.cause = cause, .samples = std::span(set.running).first(taken)};
     for (int i = 0; i < taken; ++i) {
-      const Sample& sample = samples.running[i];
+      const Sample& sample = set.running[i];
       if (sample.cause != cause || (!sample.at_syscall && until - sample.taken_at < kRanOn))
         continue;
-      const bool in_kernel = sample.at_syscall && i == w.samples_asked - 1;
-      const Duration charge = w.charges[i] + (in_kernel ? w.unanswered : Duration{});
-      verdict.charge += charge;
-      if (charge > heaviest) std::tie(heaviest, verdict.sample) = std::pair(charge, &sample);
+      const bool in_kernel = sample.at_syscall && i == w.running.count - 1;
+      verdict.charges[i] = w.running.charges[i] + (in_kernel ? w.unanswered : Duration{});
+      verdict.charge += verdict.charges[i];
     }
     if (verdict.charge > best.charge) best = verdict;
   }
@@ -117,20 +148,33 @@ Verdict judge(const Processor& p, const StopEntry& entry) {
   if (arrived == Time{} || arrived > entry.stopped) arrived = entry.stopped;
 
   Verdict verdict = judge_samples(w, arrived);
-  const bool in_kernel = verdict.sample != nullptr && verdict.sample->at_syscall;
-  const Duration running = verdict.sample == nullptr ? Duration{}
-                           : in_kernel               ? w.running + w.unanswered
-                                                     : w.running;
+  const Sample* heaviest = verdict.heaviest_sample();
+  const bool in_kernel = heaviest != nullptr && heaviest->at_syscall;
+  verdict.charge = heaviest == nullptr ? Duration{}
+                   : in_kernel         ? w.running.total + w.unanswered
+                                       : w.running.total;
   // From the arrival on, it was the stopper that lacked a CPU.
   const Duration off_cpu =
       w.off_cpu + (in_kernel ? Duration{} : w.unanswered) + (entry.stopped - arrived);
-  if (w.blocked > running && w.blocked > off_cpu) {
-    return {Cause::kBlocked, w.blocked, &w.machine->samples->asleep};
+  if (w.blocked.total > verdict.charge && w.blocked.total > off_cpu) {
+    return {Cause::kBlocked, w.blocked.total,
+            std::span(w.machine->samples->asleep).first(w.blocked.count), w.blocked.charges};
   }
   // One that had plenty of CPU and never came would not have come with more.
-  if (running > off_cpu || (entry.timed_out && running >= kAmpleCpu))
-    return {verdict.cause, running, verdict.sample};
+  if (verdict.charge > off_cpu || (entry.timed_out && verdict.charge >= kAmpleCpu)) return verdict;
   return {Cause::kOffCpu, w.off_cpu};
+}
+
+// Fills `room` with the heaviest samples, in order.
+std::span<Evidence> gather_evidence(Verdict verdict, std::span<Evidence> room) {
+  std::size_t count = 0;
+  for (; count < room.size() && !verdict.samples.empty(); ++count) {
+    const Sample& sample = *verdict.heaviest_sample();
+    const Duration charge = std::exchange(verdict.charges[&sample - verdict.samples.data()], {});
+    if (charge == Duration{}) break;
+    room[count] = {sample.snapshot(), charge};
+  }
+  return room.first(count);
 }
 
 }  // namespace
@@ -147,7 +191,7 @@ void LateWatch::look(std::span<Processor* const> late, Time time) {
     }
     const Duration cpu_time = w.machine->probe.cpu_time();
     const Duration used = cpu_time - std::exchange(w.cpu_time, cpu_time);
-    const Duration charged = w.running + w.off_cpu + w.blocked + w.unanswered;
+    const Duration charged = w.running.total + w.blocked.total + w.off_cpu + w.unanswered;
     const Duration interval = time - requested_ - charged;
     if (10 * used >= 9 * elapsed) {
       charge_running(w, interval, time);
@@ -156,7 +200,8 @@ void LateWatch::look(std::span<Processor* const> late, Time time) {
     // Less than this may be no more than the handling of our own signals.
     const bool ran = 2 * used >= elapsed || (used >= kLate && 4 * used >= elapsed);
     const Duration running = ran ? std::min(used, interval) : Duration{};
-    const bool asleep = charge_waiting(w, *p, interval - running, late.size() <= kMaxProcfsThreads);
+    const bool asleep =
+        charge_waiting(w, *p, interval - running, time, late.size() <= kMaxProcfsThreads);
     if (ran && !asleep) charge_running(w, running, time);
   }
   last_look_ = time;
@@ -181,13 +226,13 @@ const Diagnosis* LateWatch::diagnose(std::span<Processor* const> suspects,
   // Barely late, and over before there was any evidence.
   if (verdict.charge == Duration{} && waited < 2 * kLate && !entry.timed_out) return nullptr;
 
-  Diagnosis diagnosis{culprit->id, {}, verdict.cause, {}};
+  std::array<Evidence, kMaxEvidence> evidence;
+  Diagnosis diagnosis{culprit->id, {}, verdict.cause, gather_evidence(verdict, evidence)};
   if (const Watched& w = watched[culprit->id]; w.requested == requested_) {
     diagnosis.goroutine = w.goroutine;
   } else if (const Goroutine* g = culprit->goroutine.load()) {
     diagnosis.goroutine.copy_from(*g);
   }
-  if (verdict.sample != nullptr) diagnosis.snapshot = verdict.sample->snapshot();
   return keep(diagnosis);
 }
 

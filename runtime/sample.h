@@ -38,7 +38,7 @@ struct SampleSet {
 
   std::atomic<int> taken;  // release: publishes the sample before it
   std::array<Sample, kCapacity> running;
-  Sample asleep;  // the stopper's own, from procfs
+  std::array<Sample, kCapacity> asleep;  // the stopper's own, from procfs
 };
 
 // Copies memory that a sanitizer may have poisoned, or that its owner may be changing.

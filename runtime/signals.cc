@@ -140,6 +140,13 @@ void preempt_by_signal(const Processor& p, SignalRequest request) {
   }
 }
 
+void mark_and_signal(std::span<Processor* const> late, SignalRequest request) {
+  for (const Processor* p : late) {
+    mark(*p);
+    preempt_by_signal(*p, request);
+  }
+}
+
 void let_signals_land(const Machine& m) {
   for (Backoff backoff; m.signal_senders.load() != 0;) backoff.wait();
   getppid();  // a pending signal is delivered on the way back from any syscall

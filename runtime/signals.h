@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "runtime/machine.h"
 
@@ -28,6 +29,8 @@ bool send_signal(Machine& m, SignalRequest request);
 
 // The same for the thread that runs `p`, with the signal counted and traced.
 void preempt_by_signal(const Processor& p, SignalRequest request);
+// One P after another, as Go does.
+void mark_and_signal(std::span<Processor* const> late, SignalRequest request);
 
 void let_signals_land(const Machine& m);
 

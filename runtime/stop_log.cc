@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
+#include <memory>
 
 #include "runtime/processor.h"
 
 namespace stw::rt {
 namespace {
 
-// Past this, only the innermost frames of a late stop's stack are kept.
+// Past this, a late stop keeps only the innermost frames of its heaviest sample.
 constexpr std::size_t kFullStackBudget = std::size_t{256} << 20;
 constexpr std::size_t kShortStackBytes = 1024;
 
@@ -22,6 +22,13 @@ std::size_t diagnosis_bytes;  // the stopper's
 void fault_in(std::size_t index) {
   // Nobody writes to an entry before its stop has begun.
   std::memset(entries + index * entry_bytes, 0, entry_bytes);
+}
+
+template <class T>
+std::span<T> keep_copy(std::span<const T> values) {
+  auto* copy = reinterpret_cast<T*>(diagnoses + diagnosis_bytes);
+  diagnosis_bytes += (values.size_bytes() + 7) / 8 * 8;
+  return {copy, std::uninitialized_copy(values.begin(), values.end(), copy)};
 }
 
 }  // namespace
@@ -46,7 +53,8 @@ void reserve_stop_log() {
   // One more for the stop that ends the run, and one for a stop that is under way then.
   entries = static_cast<std::byte*>(reserve_memory((kMaxLoggedStops + 2) * entry_bytes, "records"));
   diagnoses = static_cast<std::byte*>(reserve_memory(
-      kFullStackBudget + sizeof(Sample) + kMaxLoggedStops * (sizeof(Diagnosis) + kShortStackBytes),
+      kFullStackBudget + sizeof(SampleSet) +
+          kMaxLoggedStops * (sizeof(Diagnosis) + sizeof(Evidence) + kShortStackBytes),
       "records"));
   fault_in(0);
 }
@@ -74,15 +82,15 @@ void finish_stop_entry() {
 }
 
 const Diagnosis* keep(const Diagnosis& diagnosis) {
-  std::span stack = diagnosis.snapshot.stack;
-  if (diagnosis_bytes > kFullStackBudget)
-    stack = stack.first(std::min(stack.size(), kShortStackBytes));
-  auto* kept = ::new (diagnoses + diagnosis_bytes) Diagnosis(diagnosis);
-  auto* copy = reinterpret_cast<std::byte*>(kept + 1);
-  std::copy(stack.begin(), stack.end(), copy);
-  kept->snapshot.stack = {copy, stack.size()};
-  diagnosis_bytes += sizeof(Diagnosis) + (stack.size() + 7) / 8 * 8;
-  return kept;
+  const bool in_full = diagnosis_bytes <= kFullStackBudget || diagnosis.evidence.empty();
+  const std::span evidence = keep_copy(in_full ? diagnosis.evidence : diagnosis.evidence.first(1));
+  for (Evidence& piece : evidence) {
+    std::span<const std::byte>& stack = piece.snapshot.stack;
+    stack = keep_copy(in_full ? stack : stack.first(std::min(stack.size(), kShortStackBytes)));
+  }
+  Diagnosis& kept = keep_copy(std::span(&diagnosis, 1)).front();
+  kept.evidence = evidence;
+  return &kept;
 }
 
 }  // namespace stw::rt

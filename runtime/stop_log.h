@@ -33,12 +33,18 @@ struct alignas(kCacheLineBytes) StopSlot {
   Activity activity;  // written by the stopper
 };
 
+// Where a late thread was, and how much of the wait that stands for.
+struct Evidence {
+  StackSnapshot snapshot;
+  Duration charge;
+};
+
 // Why a stop was late.
 struct Diagnosis {
   int p;
   Identity goroutine;
   Cause cause;
-  StackSnapshot snapshot;
+  std::span<const Evidence> evidence;  // heaviest first
 };
 
 struct alignas(kCacheLineBytes) StopEntry {
@@ -71,7 +77,7 @@ bool last_stop_is_recorded();
 // Counts the entry as complete, and faults in the next, so that no stop pays for that.
 void finish_stop_entry();
 
-// Keeps a copy, with its stack, for good.
+// Keeps a copy, with its stacks, for good.
 const Diagnosis* keep(const Diagnosis& diagnosis);
 
 }  // namespace stw::rt

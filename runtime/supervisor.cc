@@ -29,10 +29,7 @@ class Freeze final : public Policy {
 
   void request(Processors running) const override { mark(running); }
 
-  void retry(Processors late) const override {
-    mark(late);
-    for (const Processor* p : late) preempt_by_signal(*p, request_);
-  }
+  void retry(Processors late) const override { mark_and_signal(late, request_); }
 
  private:
   SignalRequest request_;

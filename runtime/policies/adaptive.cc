@@ -35,10 +35,7 @@ class Adaptive final : public Policy {
 
   Duration first_retry() const override { return kGrace; }
 
-  void retry(Processors late) const override {
-    mark(late);
-    for (const Processor* p : late) preempt_by_signal(*p, kStopAnywhereRequest);
-  }
+  void retry(Processors late) const override { mark_and_signal(late, kStopAnywhereRequest); }
 
   void end_slice(Processor& p) const override { preempt_by_signal(p, kPreemptRequest); }
 };

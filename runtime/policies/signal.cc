@@ -17,12 +17,7 @@ class Signal final : public Policy {
 
   void request(Processors running) const override { retry(running); }
 
-  void retry(Processors late) const override {
-    for (const Processor* p : late) {
-      mark(*p);
-      preempt_by_signal(*p, kPreemptRequest);
-    }
-  }
+  void retry(Processors late) const override { mark_and_signal(late, kPreemptRequest); }
 
   void end_slice(Processor& p) const override { preempt_by_signal(p, kPreemptRequest); }
 };

@@ -36,6 +36,8 @@ constexpr int kForeignLine = __LINE__ + 2;
 constexpr int kSleepLine = __LINE__ + 2;
 [[gnu::noipa]] STW_UNCHECKED void sleeping_delay(std::atomic<bool>& in, unsigned long long end) {
   for (in = true; __builtin_ia32_rdtsc() < end;) usleep(40'000);
+  usleep(4000);  // the last sleep, but not the one at fault
+  asm volatile("");
 }
 
 double ticks_per_nanosecond() {

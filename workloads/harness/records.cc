@@ -16,7 +16,6 @@ using rt::Time;
 
 // Reading debug information takes a while, and most runs have no late stop.
 Backtrace backtrace_of(const rt::StackSnapshot& snapshot) {
-  if (!snapshot.registers.has(rt::Registers::kRip)) return {};
   static Symbolizer symbolizer;
   return symbolizer.backtrace(snapshot);
 }
@@ -48,8 +47,29 @@ ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) 
   return p;
 }
 
-void add_place(Holdout& holdout, const rt::StackSnapshot& snapshot) {
-  Backtrace trace = backtrace_of(snapshot);
+// The heaviest sample of the line that has the most time.
+Backtrace likeliest_place(std::span<const rt::Evidence> evidence) {
+  std::vector<std::pair<Backtrace, rt::Duration>> places;
+  for (const rt::Evidence& piece : evidence) {
+    Backtrace trace = backtrace_of(piece.snapshot);
+    const auto same = std::find_if(places.begin(), places.end(), [&](const auto& place) {
+      const std::optional<Frame>& own = place.first.own;
+      return own && trace.own && own->line == trace.own->line && own->file == trace.own->file;
+    });
+    if (same == places.end()) {
+      places.emplace_back(std::move(trace), piece.charge);
+    } else {
+      same->second += piece.charge;
+    }
+  }
+  const auto heaviest =
+      std::max_element(places.begin(), places.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
+  return heaviest == places.end() ? Backtrace{} : std::move(heaviest->first);
+}
+
+void add_place(Holdout& holdout, std::span<const rt::Evidence> evidence) {
+  Backtrace trace = likeliest_place(evidence);
   holdout.stack = std::move(trace.frames);
   if (!trace.own) return;
   holdout.function = trace.own->function;
@@ -72,7 +92,7 @@ std::optional<Holdout> find_holdout(const rt::Diagnosis* late, std::vector<Proce
     ps[late->p].goroutine = late->goroutine.id;
     ps[late->p].name = late->goroutine.name.data();
     holdout.cause = late->cause;
-    add_place(holdout, late->snapshot);
+    add_place(holdout, late->evidence);
   } else if (late != nullptr) {
     // The wait was for the scheduler, the collector or the requester, which have no place.
     holdout.cause = late->cause == Cause::kOffCpu ? Cause::kOffCpu : Cause::kRuntime;
