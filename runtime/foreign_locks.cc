@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <cstdio>
+
 #include "runtime/machine.h"
 
 namespace stw::rt {
@@ -93,6 +95,16 @@ int __wrap_pthread_mutex_unlock(pthread_mutex_t* m) { return release(pthread_mut
 STW_WRAP_RWLOCK(rdlock)
 STW_WRAP_RWLOCK(wrlock)
 int __wrap_pthread_rwlock_unlock(pthread_rwlock_t* l) { return release(pthread_rwlock_unlock, l); }
+
+void __wrap_flockfile(std::FILE* file) {
+  stw::rt::count_lock(true);
+  flockfile(file);
+}
+int __wrap_ftrylockfile(std::FILE* file) { return acquire(ftrylockfile, file); }
+void __wrap_funlockfile(std::FILE* file) {
+  funlockfile(file);
+  stw::rt::count_lock(false);
+}
 
 int __wrap_pthread_once(pthread_once_t* control, void (*initialise)()) {
   while ((std::atomic_ref(*control).load() & stw::rt::kOnceInProgress) != 0)

@@ -67,6 +67,13 @@ void lock_excludes(long) {
   EXPECT_EQ(counter, before + 1);
 }
 
+struct FileLock {
+  void lock() const { flockfile(file); }
+  void unlock() const { funlockfile(file); }
+
+  std::FILE* file = std::fopen("/dev/null", "w");
+};
+
 void recursive_mutex_keeps_its_owner(long id) {
   static std::recursive_mutex outer;
   const std::lock_guard hold(outer);
@@ -218,7 +225,7 @@ TEST_P(OrdinaryCode, UsesTheCLibrary) {
 TEST_P(OrdinaryCode, UsesStandardLocks) {
   // A stop may catch the owner while another thread sleeps on the lock, and is then given up.
   config.deadline = 5ms;
-  repeat({lock_excludes<std::mutex>, lock_excludes<std::shared_mutex>,
+  repeat({lock_excludes<std::mutex>, lock_excludes<std::shared_mutex>, lock_excludes<FileLock>,
           recursive_mutex_keeps_its_owner});
 }
 
