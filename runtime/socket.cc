@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <mutex>
 #include <system_error>
 
@@ -113,6 +114,23 @@ class Call {
   const char* action_;
 };
 
+// A pipe has no MSG_NOSIGNAL. Its SIGPIPE goes to the thread that wrote, which takes it here.
+ssize_t write_without_signal(int descriptor, const void* buffer, std::size_t bytes) {
+  sigset_t broken_pipe;
+  sigset_t before;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  const ssize_t count = ::write(descriptor, buffer, bytes);
+  const int error = errno;
+  // The reader may also go in the midst of a write, which then succeeds in part.
+  constexpr timespec kAtOnce{};
+  if (count != static_cast<ssize_t>(bytes)) sigtimedwait(&broken_pipe, nullptr, &kAtOnce);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = error;
+  return count;
+}
+
 sockaddr_in loopback(std::uint16_t port) {
   sockaddr_in address{};
   address.sin_family = AF_INET;
@@ -181,7 +199,8 @@ void Socket::write(const void* buffer, std::size_t bytes) const {
       const char* rest = static_cast<const char*>(buffer) + done;
       // A peer that has gone is an error here, not a SIGPIPE.
       const ssize_t count = send(descriptor, rest, bytes - done, MSG_NOSIGNAL);
-      return count < 0 && errno == ENOTSOCK ? ::write(descriptor, rest, bytes - done) : count;
+      return count < 0 && errno == ENOTSOCK ? write_without_signal(descriptor, rest, bytes - done)
+                                            : count;
     });
   }
 }

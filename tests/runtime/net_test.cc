@@ -100,6 +100,15 @@ TEST_P(Sockets, WritingToAClosedPeerThrowsInsteadOfRaisingSigpipe) {
   });
 }
 
+TEST_P(Sockets, WritingToAPipeWithNoReaderThrowsToo) {
+  run([] {
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    close(ends[0]);
+    EXPECT_EQ(error_of([&] { net::Socket(ends[1]).write("x", 1); }), EPIPE);
+  });
+}
+
 // Reads a byte that a thread outside the runtime writes a little later.
 void read_from_outside() {
   std::array<int, 2> ends{};
