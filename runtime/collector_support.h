@@ -119,8 +119,6 @@ class Semaphore {
 // Whether a goroutine, or a timer that is due, is waiting for the caller's P.
 bool work_is_waiting();
 int idle_processors();
-// Whether the caller is the requester of forced stops, which must keep its P and so never park.
-bool keeps_processor();
 
 // Notes that the calling goroutine was kept from its own work. Call it in a Region.
 void record_stall(StallKind kind, Time begin, Time end);

@@ -11,7 +11,11 @@ cpu_set_t allowed_cpus;
 
 }  // namespace
 
-void start_placement() { sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus); }
+void start_placement() {
+  if (sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus) != 0 && settings.pin) {
+    fail_run("cannot pin threads on a machine with more than %d CPUs", CPU_SETSIZE);
+  }
+}
 
 void bind_to_cpu(Machine& m, const Processor& p) {
   int cpu = -1;

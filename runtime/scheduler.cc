@@ -203,12 +203,6 @@ void dedicate_processor() {
   wake_processor();
 }
 
-bool keeps_processor() {
-  const Region region;
-  const Processor* p = current_processor();
-  return p != nullptr && p->dedicated.load(std::memory_order_relaxed);
-}
-
 bool work_is_waiting() {
   const Region region;
   return work_is_queued(*current_processor()) || sleeper_is_due();

@@ -109,9 +109,11 @@ constinit World world{};
 
 [[gnu::noinline]] void stop_in_place(Machine& m) {
   Goroutine& g = *m.goroutine;
+  const int saved_errno = *m.errno_location;  // it may help the collector meanwhile
   g.held_stack_pointer = spill_registers();
   stand_still(*m.processor);
   hand_over_roots(g);
+  *m.errno_location = saved_errno;
   g.held_stack_pointer = nullptr;
 }
 
