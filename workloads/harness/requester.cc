@@ -1,12 +1,12 @@
 #include "workloads/harness/requester.h"
 
 #include <algorithm>
-#include <random>
 
 #include "gc/heap.h"
 #include "runtime/placement.h"
 #include "runtime/scheduler.h"
 #include "runtime/stopper.h"
+#include "workloads/harness/gaps.h"
 
 namespace stw::harness {
 namespace {
@@ -14,13 +14,11 @@ namespace {
 using rt::Duration;
 using rt::now;
 using rt::Time;
-using std::chrono::milliseconds;
 
 constexpr int kWarmUpRounds = 5;
 // Time enough for a P that has resumed to get back into the workload's code.
 constexpr Duration kWarmUpGap = std::chrono::microseconds(50);
-constexpr Duration kShortestGap = milliseconds(1);
-constexpr Duration kLongestStart = milliseconds(100);
+constexpr Duration kLongestStart = std::chrono::milliseconds(100);
 
 // Sleeping would free this CPU for the workload, which is then off it just when the stop comes.
 template <class Done>
@@ -56,6 +54,7 @@ void await_woken_threads() {
 struct Round {
   long stops = 0;
   bool timed_out = false;
+  Duration first_wait{};
   Duration longest_wait{};
 };
 
@@ -72,15 +71,15 @@ Round collect_after(Duration gap) {
   for (; index < rt::logged_stops(); ++index) {
     const rt::StopEntry& entry = rt::logged_stop(index);
     if (!entry.by_requester) continue;
-    ++round.stops;
+    const Duration wait = entry.stopped - entry.requested;
+    if (++round.stops == 1) round.first_wait = wait;
     round.timed_out |= entry.timed_out;
-    round.longest_wait = std::max(round.longest_wait, entry.stopped - entry.requested);
+    round.longest_wait = std::max(round.longest_wait, wait);
   }
   return round;
 }
 
-// Back to back, each stop waits out a whole stretch between safepoints. A gap of up to twice the
-// longest then lets a request fall anywhere in one.
+// Back to back, each stop waits out the rest of a stretch between safepoints. Returns the longest.
 Duration warm_up() {
   Duration longest{};
   for (int rounds = 0; rounds < kWarmUpRounds;) {
@@ -90,7 +89,7 @@ Duration warm_up() {
     if (round.timed_out) break;
   }
   rt::forgive_time_outs();
-  return std::max(2 * longest, kShortestGap);
+  return kWarmUpGap + longest;
 }
 
 }  // namespace
@@ -99,13 +98,16 @@ void request_stops(const Config& config, Progress& progress) {
   progress.warm_stops = std::numeric_limits<std::size_t>::max();
   rt::dedicate_processor();
   await_workload();
-  const Duration fitted = warm_up();
-  progress.gap = config.gap == Duration{} ? fitted : config.gap;
+  const Duration stretch = warm_up();
+  Gaps gaps = config.gap == Duration{} ? Gaps::fitted_to(stretch, config.seed)
+                                       : Gaps::up_to(config.gap, config.seed);
+  progress.gap = gaps.bound();
   progress.warm_stops = rt::logged_stops();
 
-  std::mt19937_64 random(config.seed);
-  std::uniform_int_distribution<Duration::rep> gaps(0, progress.gap.count());
-  for (long stops = 0; stops < config.stops;) stops += collect_after(Duration(gaps(random))).stops;
+  Round last{.first_wait = stretch};
+  for (long stops = 0; stops < config.stops; stops += last.stops) {
+    last = collect_after(gaps.next(last.first_wait));
+  }
   rt::end_run(EndedBy::kStops);
 }
 
