@@ -6,16 +6,17 @@
 
 #include <atomic>
 #include <ctime>
-#include <fstream>
 
 #include "bench/runtime/operations.h"
 #include "bench/yardstick/peer.h"
+#include "workloads/harness/process_status.h"
 #include "workloads/tree.h"
 
 namespace stw::bench {
 namespace {
 
 using namespace std::chrono_literals;
+using harness::status_bytes;
 using Arguments = std::vector<std::string>;
 
 Report report;
@@ -45,14 +46,6 @@ void time_operation(const Config& config, const Arguments& arguments) {
   report.add("latency", latencies);
 }
 
-double status_bytes(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != field + ":";) continue;
-  double kib = 0;
-  if (!(status >> kib)) throw std::runtime_error("no " + field + " in /proc/self/status");
-  return kib * 1024;
-}
-
 // The memory that parked goroutines take, and then stops of one calling loop beside them.
 void park(Config config, const Arguments& arguments) {
   const long count = std::stol(arguments.at(0));
@@ -62,8 +55,8 @@ void park(Config config, const Arguments& arguments) {
     auto* release = new Chan<int>;  // outlives the goroutines, which never end
     WaitGroup started;
     started.add(count);
-    const double resident = status_bytes("VmRSS");
-    const double tables = status_bytes("VmPTE");
+    const std::uint64_t resident = status_bytes("VmRSS");
+    const std::uint64_t tables = status_bytes("VmPTE");
     for (long i = 0; i < count; ++i) {
       go([&started, release] {
         started.done();
@@ -71,8 +64,11 @@ void park(Config config, const Arguments& arguments) {
       });
     }
     started.wait();
-    report.add("resident_bytes", (status_bytes("VmRSS") - resident) / static_cast<double>(count));
-    report.add("page_table_bytes", (status_bytes("VmPTE") - tables) / static_cast<double>(count));
+    const auto each = [count](std::uint64_t bytes) {
+      return static_cast<double>(bytes) / static_cast<double>(count);
+    };
+    report.add("resident_bytes", each(status_bytes("VmRSS") - resident));
+    report.add("page_table_bytes", each(status_bytes("VmPTE") - tables));
     go(call_forever);
   });
   Samples waits;

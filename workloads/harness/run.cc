@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <stwlab/run.h>
 
-#include <fstream>
-
 #include "gc/heap.h"
 #include "runtime/code_map.h"
 #include "runtime/machine.h"
@@ -11,6 +9,7 @@
 #include "runtime/supervisor.h"
 #include "runtime/sysmon.h"
 #include "workloads/harness/config.h"
+#include "workloads/harness/process_status.h"
 #include "workloads/harness/records.h"
 #include "workloads/harness/requester.h"
 
@@ -18,17 +17,6 @@ namespace stw {
 namespace {
 
 constexpr std::chrono::seconds kSetUpAllowance(30);
-
-// getrusage would also count the program that this process was before its exec.
-std::uint64_t peak_rss_bytes() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "VmHWM:") {
-  }
-  std::uint64_t kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes << 10;
-}
 
 void add_scheduler_metrics(std::map<std::string, double>& metrics) {
   for (const rt::Processor& p : rt::processors) {
@@ -86,7 +74,8 @@ Result run(const Config& config, const std::function<void()>& main) {
   const rt::Ending& ending = rt::supervise(settings, rt::later(progress.measuring_since, limit),
                                            [&] { first_goroutine(config, main, progress); });
 
-  result.peak_rss_bytes = peak_rss_bytes();
+  // getrusage would also count the program that this process was before its exec.
+  result.peak_rss_bytes = harness::status_bytes("VmHWM");
   result.outcome = ending.outcome;
   result.ended_by = ending.ended_by;
   result.error = ending.error.data();
