@@ -19,8 +19,8 @@ std::atomic<long> interrupted;
 // The kernel never restarts nanosleep after a handler has run, whatever SA_RESTART says.
 void sleep_briefly() {
   constexpr timespec kNap{.tv_sec = 0, .tv_nsec = 20'000};
-  if (nanosleep(&kNap, nullptr) != 0 && errno == EINTR) ++interrupted;
   ++sleeps;
+  if (nanosleep(&kNap, nullptr) != 0 && errno == EINTR) ++interrupted;
 }
 
 void eintr(stw::Workload& w) {

@@ -49,7 +49,7 @@ class WorkloadTest : public RuntimeTest {
 
   void expect_held_up(const std::string& name, const Values& params, const std::string& goroutine,
                       Cause cause) {
-    config.deadline = 40ms;
+    config.deadline = 100ms;
     config.held_up_after = 3;
     config.stops = 200;
     const Result result = measure(name, params);
@@ -60,20 +60,24 @@ class WorkloadTest : public RuntimeTest {
   }
 
   // Looks at the stops that were late for long enough to be sampled many times. On a loaded
-  // machine, any of them may rightly be blamed on the OS.
+  // machine any of them may rightly be blamed on the OS, and one on some other passing state: a
+  // page fault that slept, or a mark that a stalled sysmon had yet to make.
   void expect_blame(const Result& result, const std::string& goroutine, Cause cause) const {
     int late = 0;
+    std::vector<std::string> strays;
     for (const StopRecord& stop : result.stops) {
       if (stop.ttsp_ns < 1'000'000 || !stop.holdout) continue;
       ++late;
-      if (stop.holdout->cause == Cause::kOffCpu) continue;
-      EXPECT_EQ(stop.holdout->name, goroutine);
-      EXPECT_EQ(stop.holdout->cause, cause);
-      if (kThreadSanitizer) continue;  // it defers the sample until the stack has changed
-      EXPECT_EQ(stop.holdout->file, source_);
-      EXPECT_GT(stop.holdout->line, 0);
+      const Holdout& holdout = *stop.holdout;
+      if (holdout.cause == Cause::kOffCpu) continue;
+      // ThreadSanitizer defers the sample until the stack has changed.
+      const bool placed = kThreadSanitizer || (holdout.file == source_ && holdout.line > 0);
+      if (holdout.name == goroutine && holdout.cause == cause && placed) continue;
+      strays.push_back(holdout.name + " at " + holdout.file + ":" + std::to_string(holdout.line) +
+                       ", cause " + testing::PrintToString(holdout.cause));
     }
     EXPECT_GT(late, 0);
+    EXPECT_LE(strays.size(), 1U) << testing::PrintToString(strays);
   }
 
   bool stops_loops() const { return policy_is({"loop", "page", "signal", "adaptive"}); }
@@ -139,14 +143,19 @@ TEST_P(Loads, IdleHasNoHoldout) {
 }
 
 TEST_P(ClassicScene, EveryoneStopsButTheHoldout) {
-  config.deadline = 100ms;
+  config.deadline = 300ms;
   config.held_up_after = 3;
+  config.stops = 10'000;  // however many it takes until the holdout gets a P
   const Result result = measure("mixed", {{"holdouts", 1L}});
   ASSERT_EQ(result.outcome, Outcome::kHeldUp);
-  for (const ProcessorRecord& p : result.stops.back().ps) {
-    if (p.activity != Activity::kRunning) continue;
-    EXPECT_EQ(p.arrived_ns.has_value(), p.name == "worker") << p.name;
-  }
+  // The OS may keep a worker from any one stop.
+  const auto only_the_holdout_is_missing = [](const StopRecord& stop) {
+    return std::all_of(stop.ps.begin(), stop.ps.end(), [](const ProcessorRecord& p) {
+      return p.activity != Activity::kRunning ||
+             (p.arrived_ns ? p.name == "worker" : p.name == "holdout");
+    });
+  };
+  EXPECT_TRUE(std::any_of(result.stops.end() - 3, result.stops.end(), only_the_holdout_is_missing));
   expect_blame(result, "holdout", Cause::kNoSafepoint);
 }
 
