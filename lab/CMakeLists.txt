@@ -12,7 +12,8 @@ add_library(stwlab_lab STATIC
   measure/machine.cc measure/measure.cc measure/progress.cc measure/store.cc
   output/caveats.cc output/exports.cc output/hgrm.cc output/holdouts.cc output/scene.cc
   output/summary.cc output/trace.cc
-  plan/compile.cc plan/experiment.cc plan/matrix.cc plan/modules.cc plan/plan.cc plan/sweep_file.cc
+  plan/cache.cc plan/compile.cc plan/experiment.cc plan/matrix.cc plan/modules.cc plan/plan.cc
+  plan/sweep_file.cc
   report/distributions.cc report/figures.cc report/page.cc report/plot.cc report/poll_cost.cc
   report/rankings.cc report/stops.cc report/sweeps.cc
   support/files.cc support/process.cc support/table.cc support/text.cc support/units.cc)

@@ -1,4 +1,4 @@
-// The cache of compiled workloads.
+// Compiles a workload, unless the cache has it.
 //
 // A hash of the command line, the compiler and the plug-in names a list of the files that the last
 // such compilation read: the source, every header and every library. A hash of their contents then
@@ -8,32 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "lab/plan/cache.h"
 #include "lab/support/process.h"
 #include "workloads/runner/request.h"
 
 namespace stw::lab {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-fs::path cache_directory() {
-  for (const auto& [variable, below] :
-       {std::pair{"STWLAB_CACHE", "."}, {"XDG_CACHE_HOME", "stwlab"}, {"HOME", ".cache/stwlab"}}) {
-    if (environment(variable).empty()) continue;
-    fs::path directory = (fs::absolute(environment(variable)) / below).lexically_normal();
-    std::error_code error;
-    fs::create_directories(directory, error);
-    if (!error && access(directory.c_str(), W_OK) == 0) return directory;
-    throw BadInput("cannot write to " + in_quotes(directory.string()) +
-                   "; set STWLAB_CACHE to a folder for compiled workloads");
-  }
-  throw BadInput("set STWLAB_CACHE to a folder for compiled workloads");
-}
 
 Strings toolchain_flags(const std::string& name) {
   const fs::path path = support_directory() / "flags" / name;
@@ -198,10 +178,12 @@ Strings split_flags(std::string_view flags) {
 Module compile(const Source& source, const Build& build) {
   const Strings line = command_line(source, build);
   const fs::path stem = cache_directory() / command_key(source, line);
-  if (const std::optional<std::string> inputs = read_file(stem.string() + ".inputs")) {
+  const fs::path list = stem.string() + ".inputs";
+  if (const std::optional<std::string> inputs = read_file(list)) {
     Module module = module_of(source, stem, split(*inputs, '\n'));
-    if (fs::exists(module.path)) return module;
+    if (keep_in_cache(module.path) && keep_in_cache(list)) return module;
   }
+  prune_cache();
   if (isatty(STDERR_FILENO)) {
     put(stderr, fmt::format("compiling {} with {} checks\n", printable(source.file.string()),
                             build.instrumentation));

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -75,9 +76,9 @@ OutputFile::OutputFile(const fs::path& path) : path_(path) {
     file_.reset(std::fopen(path.c_str(), "we"));
   } else if (!fs::exists(status) || access(path.c_str(), W_OK) == 0) {
     path_ = fs::weakly_canonical(fs::absolute(path, unknown), unknown);
-    temporary_ = temporary_beside(path_);
-    if (path_.has_filename()) file_.reset(std::fopen(temporary_.c_str(), "wxe"));
-    if (file_ && fs::exists(status)) fs::permissions(temporary_, status.permissions(), unknown);
+    if (path_.has_filename()) open_temporary();
+    if (file_ && fs::exists(status))
+      fchmod(fileno(get()), static_cast<mode_t>(status.permissions()));
   }
   if (file_) return;
   throw BadInput(
@@ -88,11 +89,26 @@ OutputFile::~OutputFile() {
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
+void OutputFile::open_temporary() {
+  temporary_ = temporary_beside(path_);
+  const int descriptor = open(path_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  nameless_ = descriptor >= 0;
+  // NFS, where a cluster's shards write, has no nameless files.
+  file_.reset(nameless_ ? fdopen(descriptor, "w") : std::fopen(temporary_.c_str(), "wxe"));
+}
+
+// In two steps, since a link cannot replace a file.
+bool OutputFile::publish() {
+  const std::string self = fmt::format("/proc/self/fd/{}", fileno(get()));
+  return (!nameless_ ||
+          linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0) &&
+         std::rename(temporary_.c_str(), path_.c_str()) == 0;
+}
+
 void OutputFile::commit(bool durable) {
   bool written = std::fflush(get()) == 0 && !std::ferror(get());
   if (written && !temporary_.empty()) {
-    written = (!durable || fsync(fileno(get())) == 0) &&
-              std::rename(temporary_.c_str(), path_.c_str()) == 0;
+    written = (!durable || fsync(fileno(get())) == 0) && publish();
     if (written && durable) sync_directory_of(path_);
   }
   if (written) return;

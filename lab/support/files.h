@@ -31,6 +31,7 @@ void make_directory(const fs::path& path);
 fs::path temporary_beside(const fs::path& path);
 
 // A file that appears whole or not at all: what was there stays until commit() has succeeded.
+// Until then it has no name, so that not even kill -9 leaves anything behind.
 // "-" is standard output. That, a pipe and a device are written as they are.
 class OutputFile {
  public:
@@ -44,8 +45,12 @@ class OutputFile {
   void commit(bool durable = true);
 
  private:
+  void open_temporary();
+  bool publish();
+
   fs::path path_;
   fs::path temporary_;
+  bool nameless_ = false;  // the file is yet to be linked as `temporary_`
   File file_;
 };
 

@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
@@ -121,6 +122,11 @@ std::string Exit::describe() const {
   const char* name = sigabbrev_np(signal);
   return fmt::format("was killed by SIG{} ({}{})", name ? name : std::to_string(signal),
                      strsignal(signal), signal == SIGKILL ? ", perhaps for lack of memory" : "");
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
 }
 
 void catch_interruptions() {

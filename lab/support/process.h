@@ -29,6 +29,9 @@ struct Exit {
   std::string describe() const;
 };
 
+// Empty if it is not set.
+std::string environment(const char* name);
+
 struct Interrupted {
   int signal;
 };

@@ -37,7 +37,7 @@ TEST_F(Usage, OutputsAreCheckedBeforeAnythingRuns) {
   refuse("stwlab run spin --json a.json --gc zgc", {"zgc"});
   refuse("stwlab run spin --json .", {"directory"});
   EXPECT_EQ(read("a.json"), "precious");
-  EXPECT_EQ(succeed("ls -A"), ".stderr\na.json\n");
+  EXPECT_EQ(succeed("LC_ALL=C ls -A"), ".stderr\na.json\n");
 
   write_runs("b.json", {made_run({1})});
   refuse("stwlab show b.json --csv b.json", {"is an input"});

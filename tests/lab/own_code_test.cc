@@ -51,7 +51,7 @@ TEST_F(OwnCode, TheCacheFollowsHeadersFlagsAndLibraries) {
                     flag));
     return read_runs("a.json").at(0);
   };
-  const std::string list_cache = "stat -c '%n %i %y' cache/*";
+  const std::string list_cache = "stat -c '%n %i' cache/*";
 
   make_library(100);
   write("a header.h", "constexpr int kHeader = 1;");
@@ -81,6 +81,36 @@ TEST_F(OwnCode, TheCacheFollowsASecondSourceFile) {
     write("b.cc", fmt::format("#include \"b.h\"\nint other() {{ return {}; }}", body));
     succeed("stwlab run a.cc --cxxflags b.cc --preempt none --json a.json");
     EXPECT_EQ(read_runs("a.json").at(0).metrics["other"], expected);
+  }
+}
+
+TEST_F(OwnCode, TheCacheDropsOnlyItsOwnFilesAndOnlyUnusedOnes) {
+  write("a.cc", R"(#include <stwlab/workload.h>
+    void mine(stw::Workload&) {}
+    STW_WORKLOAD(mine, "").stops(0);)");
+  const std::string run = "stwlab run a.cc --preempt none";
+  succeed(run);
+  const Strings used = split(trim(succeed("stat -c '%n %i' cache/*")), '\n');
+  succeed(R"(cd cache; h=0123456789abcdef; mkdir .stwlab-$h.tmp
+             touch -d '31 days ago' * $h.inputs $h-$h.so .stwlab-$h.tmp/module.so .stwlab-$h.tmp mine.so)");
+  succeed(run + " && " + run + " --cxxflags -DOTHER");
+
+  const std::string left = succeed("find cache -printf '%p %i '");
+  for (const std::string& file : used) EXPECT_TRUE(mentions(left, file));
+  EXPECT_TRUE(mentions(left, "mine.so"));
+  EXPECT_FALSE(mentions(left, "0123456789abcdef"));
+}
+
+TEST_F(OwnCode, ALinkedLibraryWorksThroughStops) {
+  succeed(
+      "stwlab run \"$DATA/squeeze.cc\" --ldflags -lz --preempt prologue,adaptive "
+      "--deadline 20s --json a.json");
+  const std::vector<RunRecord> runs = read_runs("a.json");
+  EXPECT_EQ(runs.size(), 2);
+  for (const RunRecord& run : runs) {
+    EXPECT_EQ(run.ended_by, EndedBy::kFinished) << run.error;
+    EXPECT_EQ(run.metrics.at("round_trips"), 10);
+    EXPECT_FALSE(run.stops.empty());
   }
 }
 
