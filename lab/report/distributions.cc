@@ -9,8 +9,6 @@ namespace {
 
 using Points = std::vector<std::vector<double>>;
 
-constexpr std::size_t kPanelsPerPage = 18;
-
 // The x of a percentile p is 1 / (1 - p). The last sample of n is at n, past which n samples
 // can say nothing.
 void add_percentile_curve(Plot& plot, Axis& times, const Distribution& samples,
@@ -62,11 +60,8 @@ Plot percentiles_plot(Groups groups, Measure Series::*measure, const std::string
     for (const Row& row : groups[panel].rows) {
       add_percentile_curve(plot, times, (row.series().*measure).all, style_of(row));
     }
-    const Box box = grid.box(panel);
-    plot.command(percentile_axis(most_samples, box.right - box.left));
-    plot.command(times.commands('y', box.bottom - box.top));
-    grid.title(plot, panel, groups[panel].label);
-    plot.draw_panel(box);
+    grid.draw(plot, panel, groups[panel].label, percentile_axis(most_samples, grid.panel_width()),
+              times);
   }
   return plot;
 }
@@ -93,15 +88,10 @@ Plot utilisation_plot(Groups groups) {
         const auto window = static_cast<double>(utilisation_windows()[curve.size()]);
         curve.push_back({window, 100 * share});
       }
-
       plot.add(curve, "lines " + style_of(row).line(1.7));
       plot.add({curve.back()}, "points " + style_of(row).point());
     }
-    const Box box = grid.box(panel);
-    plot.command(windows.commands('x', box.right - box.left));
-    plot.command(shares.commands('y', box.bottom - box.top));
-    grid.title(plot, panel, groups[panel].label);
-    plot.draw_panel(box);
+    grid.draw(plot, panel, groups[panel].label, windows.commands('x', grid.panel_width()), shares);
   }
   return plot;
 }

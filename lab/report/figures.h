@@ -65,6 +65,7 @@ void add_poll_cost(Figures& figures, const PollCosts& costs);
 void add_timelines(Figures& figures);
 void add_holdouts(Figures& figures);
 
+inline constexpr std::size_t kPanelsPerPage = 18;
 inline constexpr std::size_t kReportedPlaces = 10;
 
 }  // namespace stw::lab

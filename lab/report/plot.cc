@@ -218,10 +218,16 @@ Box Grid::box(std::size_t panel) const {
   return {left + 62, top + 30, left + width - 20, top + row_height_ - 32};
 }
 
-void Grid::title(Plot& plot, std::size_t panel, const std::string& text) const {
+double Grid::panel_width() const { return box(0).right - box(0).left; }
+
+void Grid::draw(Plot& plot, std::size_t panel, const std::string& title,
+                const std::string& x_commands, const Axis& y) const {
   const Box frame = box(panel);
-  const double room = (frame.right - frame.left + 20) / Plot::kCharacterWidth;
-  plot.text(frame.left, frame.top - 13, shorten(text, static_cast<std::size_t>(room)));
+  plot.command(x_commands);
+  plot.command(y.commands('y', frame.bottom - frame.top));
+  const double room = (panel_width() + 20) / Plot::kCharacterWidth;
+  plot.text(frame.left, frame.top - 13, shorten(title, static_cast<std::size_t>(room)));
+  plot.draw_panel(frame);
 }
 
 void Grid::axis_titles(Plot& plot, const std::string& x_title, const std::string& y_title) const {

@@ -93,11 +93,15 @@ class Grid {
   Grid(std::size_t panels, std::size_t most_columns);
 
   double height() const;
-  Box box(std::size_t panel) const;
-  void title(Plot& plot, std::size_t panel, const std::string& text) const;
+  double panel_width() const;
+  // Draws what was added to the plot. `x_commands` set up an axis of panel_width().
+  void draw(Plot& plot, std::size_t panel, const std::string& title, const std::string& x_commands,
+            const Axis& y) const;
   void axis_titles(Plot& plot, const std::string& x_title, const std::string& y_title) const;
 
  private:
+  Box box(std::size_t panel) const;
+
   std::size_t columns_;
   std::size_t rows_;
   double row_height_;

@@ -36,11 +36,7 @@ Plot poll_cost_plot(Groups groups, const PollCosts& costs) {
       plot.add({{*cost_of(row, costs), times.include(median.value)}},
                "points " + style_of(row).point(median.at_least));
     }
-    const Box box = grid.box(panel);
-    plot.command(percents.commands('x', box.right - box.left));
-    plot.command(times.commands('y', box.bottom - box.top));
-    grid.title(plot, panel, groups[panel].label);
-    plot.draw_panel(box);
+    grid.draw(plot, panel, groups[panel].label, percents.commands('x', grid.panel_width()), times);
   }
   return plot;
 }
@@ -54,7 +50,8 @@ void add_poll_cost(Figures& figures, const PollCosts& costs) {
                      "Down and to the left is better. The cost is the geometric mean over the "
                      "kernels of bench/polls, against the same code with no checks, while no stop "
                      "comes. An open marker is a lower bound."},
-                    groups, 18, [&](Groups page) { return poll_cost_plot(page, costs); });
+                    groups, kPanelsPerPage,
+                    [&](Groups page) { return poll_cost_plot(page, costs); });
 }
 
 }  // namespace stw::lab

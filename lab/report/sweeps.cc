@@ -88,8 +88,7 @@ Plot sweep_plot(Groups groups, const Dimension& dimension) {
   for (const Group& group : groups) {
     for (const auto& [measure, title] :
          {std::pair{&Series::ttsp, "time-to-safepoint"}, {&Series::pause, "pause"}}) {
-      const Box box = grid.box(panel);
-      const SweptAxis swept(positions(group, dimension), box.right - box.left);
+      const SweptAxis swept(positions(group, dimension), grid.panel_width());
       Axis times;
       // A little apart, so that policies which agree do not hide each other.
       double shift = -kSpread * static_cast<double>(policies.size() - 1) / 2;
@@ -98,10 +97,7 @@ Plot sweep_plot(Groups groups, const Dimension& dimension) {
                   [&](const Row& row) { return swept.shifted(*position(row, dimension), shift); });
         shift += kSpread;
       }
-      plot.command(swept.commands(dimension));
-      plot.command(times.commands('y', box.bottom - box.top));
-      grid.title(plot, panel++, title + (" of " + group.label));
-      plot.draw_panel(box);
+      grid.draw(plot, panel++, title + (" of " + group.label), swept.commands(dimension), times);
     }
   }
   return plot;
