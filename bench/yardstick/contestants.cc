@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "lab/analysis/statistics.h"
+#include "lab/analysis/series.h"
 #include "lab/support/process.h"
 
 namespace stw::bench {
@@ -48,22 +48,12 @@ Trial summarise(const lab::RunRecord& run) {
   trial.figures = run.metrics;
   trial.figures["wall_ns"] = static_cast<double>(run.wall_ns);
   trial.figures["peak_rss_bytes"] = static_cast<double>(run.peak_rss_bytes);
-  lab::Distribution waits;
-  lab::Distribution pauses;
-  std::map<std::uint32_t, std::int64_t> cycles;
-  for (const StopRecord& stop : run.stops) {
-    if (stop.reason == StopReason::kHeap) {
-      cycles[stop.work.cycle] += stop.pause_ns;
-    } else {
-      waits.add(stop.ttsp_ns, stop.timed_out);
-      pauses.add(stop.pause_ns, stop.timed_out);
-    }
-  }
-  lab::Distribution cycle_pauses;
-  for (const auto& [cycle, pause] : cycles) cycle_pauses.add(pause);
-  add_percentiles(trial, "tts", waits);
-  add_percentiles(trial, "pause", pauses);
-  add_percentiles(trial, "cycle_stw", cycle_pauses);
+  lab::SeriesBuilder builder;
+  for (const StopRecord& stop : run.stops) builder.add(stop);
+  const lab::SeriesByKind series = std::move(builder).finish(run);
+  add_percentiles(trial, "tts", series[lab::StopKind::kForced].ttsp.all);
+  add_percentiles(trial, "pause", series[lab::StopKind::kForced].pause.all);
+  add_percentiles(trial, "cycle_stw", series[lab::StopKind::kHeap].cycle_pause);
   return trial;
 }
 

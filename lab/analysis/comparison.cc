@@ -34,12 +34,12 @@ void add_changes(std::vector<Change>& changes, const std::string& name, Measure 
 
 void compare_cells(Comparison& comparison, const std::string& name, const Cell& before,
                    const Cell& after) {
-  for (const StopReason reason : {StopReason::kForced, StopReason::kHeap}) {
-    const Series& old_stops = Row{&before, reason}.series();
-    const Series& new_stops = Row{&after, reason}.series();
+  for (const StopKind kind : kStopKinds) {
+    const Series& old_stops = before.series[kind];
+    const Series& new_stops = after.series[kind];
     if (old_stops.size() + new_stops.size() == 0) continue;
     RowComparison& row = comparison.rows.emplace_back();
-    row.label = name + (reason == StopReason::kHeap ? " (heap)" : "");
+    row.label = name + Row{&before, kind}.suffix();
     row.runs = std::min(before.sound_runs(), after.sound_runs());
     row.timed_out_before = old_stops.timed_out;
     row.timed_out_after = new_stops.timed_out;

@@ -18,15 +18,15 @@ std::string scope_of(const Dimension& dimension, const Cell& cell) {
 }  // namespace
 
 struct Dataset::Digest {
-  std::array<SeriesBuilder, 2> builders;
+  SeriesBuilder builder;
   std::vector<Outage> pauses;
   std::uint64_t checksum = 0;
   RunRecord run;
-  std::array<Series, 2> series;
+  SeriesByKind series;
   std::vector<double> utilisation;
 
   void add(const StopRecord& stop) {
-    builders[static_cast<std::size_t>(stop.reason)].add(stop);
+    builder.add(stop);
     pauses.push_back({stop.at_ns, stop.pause_ns, 0});
     checksum = checksum * 31 + stop.at_ns + 7 * stop.ttsp_ns + 3 * stop.pause_ns;
   }
@@ -34,7 +34,7 @@ struct Dataset::Digest {
   void finish(RunRecord&& finished, bool with_utilisation) {
     run = std::move(finished);
     for (const StopRecord& stop : std::exchange(run.stops, {})) add(stop);
-    for (std::size_t i = 0; i < series.size(); ++i) series[i] = std::move(builders[i]).finish(run);
+    series = std::move(builder).finish(run);
 
     std::vector<Outage> outages = std::move(pauses);
     for (Outage& pause : outages) pause.ps = run.procs;
@@ -68,6 +68,10 @@ std::vector<Estimate> Cell::metric(const std::string& name) const {
     if (std::isfinite(found->second)) values.push_back({found->second});
   }
   return values;
+}
+
+std::string Row::suffix() const {
+  return kind == StopKind::kForced ? "" : fmt::format(" ({})", name_of(kind));
 }
 
 void Dataset::add(RunRecord&& run) {
@@ -114,7 +118,7 @@ void Dataset::pool(Digest&& digest) {
   }
   if (is_fault(run.outcome)) return;
 
-  for (std::size_t i = 0; i < cell.series.size(); ++i) cell.series[i].merge(digest.series[i]);
+  for (const StopKind kind : kStopKinds) cell.series[kind].merge(digest.series[kind]);
   cell.utilisation.resize(std::max(cell.utilisation.size(), digest.utilisation.size()), 1);
   for (std::size_t i = 0; i < digest.utilisation.size(); ++i) {
     cell.utilisation[i] = std::min(cell.utilisation[i], digest.utilisation[i]);
@@ -152,21 +156,21 @@ void Dataset::sort(const Strings& workload_order) {
   sorted_.clear();
   for (const Key& key : keys) sorted_.push_back(std::get<const Cell*>(key));
 
-  std::set<StopReason> reasons;
-  for (const Row& row : rows()) reasons.insert(row.reason);
-  mixed_reasons_ = reasons.size() > 1;
+  std::set<StopKind> kinds;
+  for (const Row& row : rows()) kinds.insert(row.kind);
+  mixed_kinds_ = kinds.size() > 1;
 }
 
 std::vector<Row> Dataset::rows() const {
   std::vector<Row> all;
   for (const Cell* cell : sorted_) {
     const std::size_t before = all.size();
-    for (const StopReason reason : {StopReason::kForced, StopReason::kHeap}) {
-      if (const Row row{cell, reason}; row.series().size() > 0) all.push_back(row);
+    for (const StopKind kind : kStopKinds) {
+      if (const Row row{cell, kind}; row.series().size() > 0) all.push_back(row);
     }
     if (all.size() > before) continue;
     const bool forced = value_of<std::int64_t>(cell->first().settings, "stops") > 0;
-    all.push_back({cell, forced ? StopReason::kForced : StopReason::kHeap});
+    all.push_back({cell, forced ? StopKind::kForced : StopKind::kHeap});
   }
   return all;
 }
@@ -190,8 +194,7 @@ std::string Dataset::label(const Cell& cell, const std::set<Dimension>& except) 
 }
 
 std::string Dataset::label(const Row& row, const std::set<Dimension>& except) const {
-  const bool marked = mixed_reasons_ && row.reason == StopReason::kHeap;
-  return label(*row.cell, except) + (marked ? " (heap)" : "");
+  return label(*row.cell, except) + (mixed_kinds_ ? row.suffix() : "");
 }
 
 }  // namespace stw::lab

@@ -13,8 +13,7 @@ struct Cell {
   Identity identity;
   // Without their stops and stalls. Only the first keeps its parameters, settings and context.
   std::vector<RunRecord> runs;
-  // From the runs that had no fault, by StopReason.
-  std::array<Series, 2> series;
+  SeriesByKind series;              // from the runs that had no fault
   std::vector<double> utilisation;  // the least over the runs, for each of utilisation_windows()
 
   const RunRecord& first() const { return runs.front(); }
@@ -23,12 +22,14 @@ struct Cell {
   std::vector<Estimate> metric(const std::string& name) const;
 };
 
-// The stops of one cell that had one reason. A cell without stops has one row, which is empty.
+// The stops of one cell that are of one kind. A cell without stops has one row, which is empty.
 struct Row {
   const Cell* cell;
-  StopReason reason;
+  StopKind kind;
 
-  const Series& series() const { return cell->series[static_cast<std::size_t>(reason)]; }
+  const Series& series() const { return cell->series[kind]; }
+  // What follows the cell's label. Plain forced stops need nothing.
+  std::string suffix() const;
 };
 
 class Dataset {
@@ -65,7 +66,7 @@ class Dataset {
   std::map<std::string, Values> machines_;
   std::set<std::string> fingerprints_;
   std::set<std::pair<std::string, Dimension>> varying_;  // with the workload, or "" for all
-  bool mixed_reasons_ = false;
+  bool mixed_kinds_ = false;
 };
 
 }  // namespace stw::lab

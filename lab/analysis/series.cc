@@ -11,6 +11,57 @@ void merge_measure(Measure& into, const Measure& from) {
   into.run_p99.insert(into.run_p99.end(), from.run_p99.begin(), from.run_p99.end());
 }
 
+void add_phases(PhaseTotals& totals, const StopRecord& stop) {
+  const CollectorWork& work = stop.work;
+  totals.ttsp_ns += static_cast<double>(stop.ttsp_ns);
+  totals.mark_ns += static_cast<double>(work.mark_ns);
+  totals.sweep_ns += static_cast<double>(work.sweep_ns);
+  totals.other_ns +=
+      std::max(0.0, static_cast<double>(stop.stopped_ns - work.mark_ns - work.sweep_ns));
+  totals.restart_ns += static_cast<double>(stop.restart_ns);
+  totals.lazy_sweep_ns += static_cast<double>(work.lazy_sweep_ns);
+}
+
+void add_place(Series& series, const StopRecord& stop) {
+  const Holdout& holdout = *stop.holdout;
+  Place& place = series.places[{*holdout.cause, holdout.file, holdout.line, holdout.function}];
+  if (stop.ttsp_ns > place.longest_ns) {
+    place.longest_ns = stop.ttsp_ns;
+    place.holdout = holdout;
+  }
+  ++place.stops;
+  place.timed_out += stop.timed_out ? 1 : 0;
+  place.waited_ns += static_cast<double>(stop.ttsp_ns);
+  place.signals_sent += stop.signals.sent;
+  place.refused_foreign_code += stop.signals.refused_foreign_code;
+  place.refused_runtime += stop.signals.refused_runtime;
+}
+
+// Adds what needs the run's own fields, which a file may give after its stops.
+void complete(Series& series, const std::vector<std::int64_t>& given_up_ns, const RunRecord& run) {
+  // A time-out counts as the deadline itself, so that how late it was noticed ranks no run above
+  // another.
+  const auto deadline_ns = value_of<std::int64_t>(run.settings, "deadline_ns");
+  for (const std::int64_t waited_ns : given_up_ns) {
+    const std::int64_t bound = deadline_ns > 0 ? std::min(waited_ns, deadline_ns) : waited_ns;
+    series.ttsp.all.add(bound, true);
+    series.pause.all.add(bound, true);
+  }
+  if (series.size() == 0) return;
+  series.timed_out = given_up_ns.size();
+  series.fewest_in_a_run = series.size();
+
+  for (Measure* measure : {&series.ttsp, &series.pause}) {
+    measure->run_p50 = {measure->all.percentile(0.5)};
+    measure->run_p99 = {measure->all.percentile(0.99)};
+  }
+  std::map<std::pair<std::string, int>, std::string> lines;
+  for (const SourceLine& source : run.source_lines) lines[{source.file, source.line}] = source.text;
+  for (auto& [key, place] : series.places) {
+    place.source_line = lines[{place.holdout.file, place.holdout.line}];
+  }
+}
+
 }  // namespace
 
 void Place::merge(const Place& other) {
@@ -33,6 +84,7 @@ void Series::merge(const Series& other) {
   merge_measure(ttsp, other.ttsp);
   merge_measure(pause, other.pause);
   cycle_pause.merge(other.cycle_pause);
+  collections += other.collections;
   timed_out += other.timed_out;
   fewest_in_a_run = std::min(fewest_in_a_run, other.fewest_in_a_run);
   for (const auto phase :
@@ -44,68 +96,43 @@ void Series::merge(const Series& other) {
 }
 
 void SeriesBuilder::add(const StopRecord& stop) {
-  if (stop.pause_ns >= series_.worst.pause_ns) series_.worst = stop;
+  const bool finishes = finishes_marking(stop);
+  const StopKind forced = finishes ? StopKind::kForcedFinish : StopKind::kForced;
+  const StopKind kind = stop.reason == StopReason::kHeap ? StopKind::kHeap : forced;
+  Series& series = series_[kind];
+  if (stop.pause_ns >= series.worst.pause_ns) series.worst = stop;
   if (stop.timed_out) {
-    given_up_ns_.push_back(stop.ttsp_ns);
+    given_up_ns_[kind].push_back(stop.ttsp_ns);
   } else {
-    series_.ttsp.all.add(stop.ttsp_ns);
-    series_.pause.all.add(stop.pause_ns);
+    series.ttsp.all.add(stop.ttsp_ns);
+    series.pause.all.add(stop.pause_ns);
+    series.collections += finishes ? 0 : 1;
   }
+  add_phases(series.totals, stop);
+  if (stop.holdout && stop.holdout->cause) add_place(series, stop);
 
-  const CollectorWork& work = stop.work;
-  PhaseTotals& totals = series_.totals;
-  totals.ttsp_ns += static_cast<double>(stop.ttsp_ns);
-  totals.mark_ns += static_cast<double>(work.mark_ns);
-  totals.sweep_ns += static_cast<double>(work.sweep_ns);
-  totals.other_ns +=
-      std::max(0.0, static_cast<double>(stop.stopped_ns - work.mark_ns - work.sweep_ns));
-  totals.restart_ns += static_cast<double>(stop.restart_ns);
-  totals.lazy_sweep_ns += static_cast<double>(work.lazy_sweep_ns);
-
-  if (work.phase == Phase::kStartMarking) open_cycle_ = {work.cycle, stop.pause_ns};
-  if (work.phase == Phase::kFinishMarking && open_cycle_ && open_cycle_->first == work.cycle) {
-    series_.cycle_pause.add(open_cycle_->second + stop.pause_ns);
+  if (stop.work.phase == Phase::kStartMarking) {
+    close_cycle();
+    cycle_ = Cycle{kind, stop.pause_ns};
+  } else if (finishes && cycle_) {
+    cycle_->pause_ns += stop.pause_ns;
+    (stop.timed_out ? cycle_->timed_out : cycle_->finished) = true;
   }
-  if (stop.holdout && stop.holdout->cause) add_place(stop);
 }
 
-void SeriesBuilder::add_place(const StopRecord& stop) {
-  const Holdout& holdout = *stop.holdout;
-  Place& place = series_.places[{*holdout.cause, holdout.file, holdout.line, holdout.function}];
-  if (stop.ttsp_ns > place.longest_ns) {
-    place.longest_ns = stop.ttsp_ns;
-    place.holdout = holdout;
-  }
-  ++place.stops;
-  place.timed_out += stop.timed_out ? 1 : 0;
-  place.waited_ns += static_cast<double>(stop.ttsp_ns);
-  place.signals_sent += stop.signals.sent;
-  place.refused_foreign_code += stop.signals.refused_foreign_code;
-  place.refused_runtime += stop.signals.refused_runtime;
+// A stop that timed out did no work, and so has no phase of its own.
+bool SeriesBuilder::finishes_marking(const StopRecord& stop) const {
+  return stop.timed_out ? cycle_ && !cycle_->finished : stop.work.phase == Phase::kFinishMarking;
 }
 
-Series SeriesBuilder::finish(const RunRecord& run) && {
-  // A time-out counts as the deadline itself, so that how late it was noticed ranks no run above
-  // another.
-  const auto deadline_ns = value_of<std::int64_t>(run.settings, "deadline_ns");
-  for (const std::int64_t waited_ns : given_up_ns_) {
-    const std::int64_t bound = deadline_ns > 0 ? std::min(waited_ns, deadline_ns) : waited_ns;
-    series_.ttsp.all.add(bound, true);
-    series_.pause.all.add(bound, true);
-  }
-  series_.timed_out = given_up_ns_.size();
-  series_.fewest_in_a_run = series_.size();
-  if (series_.size() == 0) return {};
+void SeriesBuilder::close_cycle() {
+  if (!cycle_ || !(cycle_->finished || cycle_->timed_out)) return;
+  series_[cycle_->kind].cycle_pause.add(cycle_->pause_ns, cycle_->timed_out);
+}
 
-  for (Measure* measure : {&series_.ttsp, &series_.pause}) {
-    measure->run_p50 = {measure->all.percentile(0.5)};
-    measure->run_p99 = {measure->all.percentile(0.99)};
-  }
-  std::map<std::pair<std::string, int>, std::string> lines;
-  for (const SourceLine& source : run.source_lines) lines[{source.file, source.line}] = source.text;
-  for (auto& [key, place] : series_.places) {
-    place.source_line = lines[{place.holdout.file, place.holdout.line}];
-  }
+SeriesByKind SeriesBuilder::finish(const RunRecord& run) && {
+  close_cycle();
+  for (const StopKind kind : kStopKinds) complete(series_[kind], given_up_ns_[kind], run);
   return std::move(series_);
 }
 

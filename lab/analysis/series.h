@@ -1,12 +1,30 @@
-// Stops of one reason, reduced to what tables and figures need: a few words for each stop.
+// Stops of one kind, reduced to what tables and figures need: a few words for each stop.
 #pragma once
 
+#include <array>
 #include <tuple>
 
 #include "lab/analysis/statistics.h"
 #include "workloads/runner/run_record.h"
 
 namespace stw::lab {
+
+// Stops of different kinds are never pooled. Of a forced concurrent collection only the first stop
+// comes at a random moment: the one that finishes marking follows it, and so waits longer.
+enum class StopKind : std::uint8_t { kForced, kForcedFinish, kHeap };
+inline constexpr std::array kStopKinds{StopKind::kForced, StopKind::kForcedFinish, StopKind::kHeap};
+
+constexpr auto names_of(StopKind) { return std::array{"forced", "forced-finish", "heap"}; }
+
+template <class T>
+class ByKind {
+ public:
+  T& operator[](StopKind kind) { return items_[static_cast<std::size_t>(kind)]; }
+  const T& operator[](StopKind kind) const { return items_[static_cast<std::size_t>(kind)]; }
+
+ private:
+  std::array<T, kStopKinds.size()> items_;
+};
 
 // Where late stops waited, and why.
 struct Place {
@@ -45,7 +63,8 @@ struct Measure {
 struct Series {
   Measure ttsp;
   Measure pause;
-  Distribution cycle_pause;  // of the collections that took two stops
+  Distribution cycle_pause;     // all the pauses of each concurrent collection that began here
+  std::size_t collections = 0;  // that began here
   std::size_t timed_out = 0;
   std::size_t fewest_in_a_run = std::numeric_limits<std::size_t>::max();
   PhaseTotals totals;
@@ -56,18 +75,29 @@ struct Series {
   void merge(const Series& other);
 };
 
-// Makes the series of one run.
+using SeriesByKind = ByKind<Series>;
+
+// Makes the series of one run, from its stops in order.
 class SeriesBuilder {
  public:
   void add(const StopRecord& stop);
-  Series finish(const RunRecord& run) &&;
+  SeriesByKind finish(const RunRecord& run) &&;
 
  private:
-  void add_place(const StopRecord& stop);
+  // The latest concurrent collection.
+  struct Cycle {
+    StopKind kind;
+    std::int64_t pause_ns;
+    bool finished = false;
+    bool timed_out = false;
+  };
 
-  Series series_;
-  std::vector<std::int64_t> given_up_ns_;
-  std::optional<std::pair<std::uint32_t, std::int64_t>> open_cycle_;  // and its pause so far
+  bool finishes_marking(const StopRecord& stop) const;
+  void close_cycle();
+
+  SeriesByKind series_;
+  ByKind<std::vector<std::int64_t>> given_up_ns_;
+  std::optional<Cycle> cycle_;
 };
 
 }  // namespace stw::lab

@@ -6,8 +6,14 @@
 namespace stw::lab {
 namespace {
 
-void add_row_caveats(Strings& notes, const Series& series) {
+void add_row_caveats(Strings& notes, const Row& row) {
+  const Series& series = row.series();
   if (series.size() == 0) return;
+  if (row.kind == StopKind::kForcedFinish) {
+    add_once(notes,
+             "forced-finish: the stop that ends a forced collection's marking. It follows the "
+             "first, and so comes at no random moment.");
+  }
   if (series.timed_out > 0) {
     add_once(notes, "> marks a lower bound: a stop was given up at its deadline.");
   }
@@ -22,7 +28,7 @@ void add_row_caveats(Strings& notes, const Series& series) {
                          format_percent(median_interval(series.ttsp.run_p50).confidence)));
   }
   if (series.cycle_pause.size() > 0) {
-    add_once(notes, "per cycle: the median of both pauses of a concurrent collection together.");
+    add_once(notes, "per cycle: the median of all the pauses of a concurrent collection together.");
   }
   if (series.totals.lazy_sweep_ns > 0) {
     add_once(notes, "swept outside: the mean time spent sweeping between two collections.");
@@ -70,7 +76,7 @@ Strings caveats(const Dataset& dataset) {
   Strings notes;
   std::set<std::string> fast_machines;
   for (const Row& row : dataset.rows()) {
-    add_row_caveats(notes, row.series());
+    add_row_caveats(notes, row);
     if (row.series().size() > 0 && row.series().ttsp.all.percentile(0.5).value < 1000) {
       fast_machines.insert(machine_name(row.cell->first().context));
     }

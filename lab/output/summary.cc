@@ -30,9 +30,8 @@ std::string interval(const std::vector<Estimate>& runs) {
 
 std::string lazy_sweeping(const Series& series) {
   if (series.totals.lazy_sweep_ns == 0) return "";
-  const std::size_t collections = series.size() - series.timed_out - series.cycle_pause.size();
   return format_duration(series.totals.lazy_sweep_ns /
-                         std::max(1.0, static_cast<double>(collections)));
+                         std::max(1.0, static_cast<double>(series.collections)));
 }
 
 // How the runs ended, where that was early.
@@ -95,8 +94,8 @@ Table stops_table(const Dataset& dataset) {
 
   add_identity_columns(
       table, dataset, rows, [](const Row& row) -> auto& { return *row.cell; });
-  if (any([](const Row& row) { return row.reason == StopReason::kHeap; })) {
-    table.add("reason", Align::kLeft, rows, [](const Row& row) { return name_of(row.reason); });
+  if (any([](const Row& row) { return row.kind != StopKind::kForced; })) {
+    table.add("reason", Align::kLeft, rows, [](const Row& row) { return name_of(row.kind); });
   }
   if (any([](const Row& row) { return row.cell->runs.size() > 1; })) {
     add("runs", Align::kRight,

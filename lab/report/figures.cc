@@ -14,11 +14,11 @@ template <class Label>
 std::vector<Group> group_rows(const std::vector<Row>& rows, const std::set<Dimension>& aside,
                               Label label) {
   std::vector<Group> groups;
-  std::map<std::pair<Identity, StopReason>, std::size_t> positions;
+  std::map<std::pair<Identity, StopKind>, std::size_t> positions;
   for (const Row& row : rows) {
     Identity key = row.cell->identity;
     for (const Dimension& dimension : aside) key.erase(dimension);
-    const auto [position, is_new] = positions.try_emplace({key, row.reason}, groups.size());
+    const auto [position, is_new] = positions.try_emplace({key, row.kind}, groups.size());
     if (is_new) groups.push_back({label(row), {}});
     groups[position->second].rows.push_back(row);
   }
@@ -37,7 +37,7 @@ std::vector<Group> Figures::groups(std::set<Dimension> aside) const {
 std::vector<Group> Figures::cell_groups() const {
   std::vector<Row> rows;
   for (const Cell* cell : dataset_.cells()) {
-    if (cell->sound_runs() > 0) rows.push_back({cell, StopReason::kForced});
+    if (cell->sound_runs() > 0) rows.push_back({cell, StopKind::kForced});
   }
   return group_rows(rows, {kPolicy},
                     [&](const Row& row) { return dataset_.label(*row.cell, {kPolicy}); });

@@ -63,12 +63,42 @@ TEST(Table, KeepsTimeOutsAsLowerBoundsAndMarksThinPercentiles) {
   EXPECT_EQ(caveats(pooled({made_run(std::vector<std::int64_t>(100, 5000))})), Strings{});
 }
 
-TEST(Table, AddsUpTheTwoPausesOfAConcurrentCycle) {
-  RunRecord run = made_run({1000, 3000});
-  run.stops[0].work = {.phase = Phase::kStartMarking, .cycle = 1};
-  run.stops[1].work = {.phase = Phase::kFinishMarking, .cycle = 1};
-  const Dataset dataset = pooled({run});
-  EXPECT_EQ(dataset.rows()[0].series().cycle_pause.sorted(), std::vector<std::int64_t>{6000});
+// Forced stops with these times to safepoint and phases.
+Dataset concurrent_stops(const std::vector<std::pair<std::int64_t, Phase>>& stops) {
+  std::vector<std::int64_t> times;
+  times.reserve(stops.size());
+  for (const auto& [ns, phase] : stops) times.push_back(ns);
+  RunRecord run = made_run(times);
+  for (std::size_t i = 0; i < stops.size(); ++i) run.stops[i].work.phase = stops[i].second;
+  return pooled({run});
+}
+
+TEST(Pooling, KeepsApartTheStopsThatFinishAForcedCycle) {
+  constexpr std::int64_t kTimeOut = 1'000'000'000;
+  const Dataset dataset = concurrent_stops({{10, Phase::kStartMarking},
+                                            {900, Phase::kFinishMarking},
+                                            {kTimeOut, Phase::kNone},
+                                            {20, Phase::kStartMarking},
+                                            {kTimeOut, Phase::kNone},
+                                            {800, Phase::kFinishMarking}});
+  const std::vector<Row> rows = dataset.rows();
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0].series().ttsp.all.sorted(), (std::vector<std::int64_t>{10, 20, kTimeOut}));
+  EXPECT_EQ(rows[1].series().ttsp.all.sorted(), (std::vector<std::int64_t>{800, 900, kTimeOut}));
+  EXPECT_TRUE(rows[0].series().cycle_pause.percentile(1).at_least);
+  EXPECT_EQ(dataset.label(rows[1]), "load (forced-finish)");
+  EXPECT_TRUE(mentions(stops_table(dataset).text(), "forced-finish"));
+}
+
+TEST(Table, AddsUpThePausesOfEachFinishedConcurrentCycle) {
+  const Dataset dataset = concurrent_stops({{1000, Phase::kStartMarking},
+                                            {3000, Phase::kFinishMarking},
+                                            {1000, Phase::kStartMarking},
+                                            {2000, Phase::kFinishMarking},
+                                            {4000, Phase::kFinishMarking},
+                                            {1000, Phase::kStartMarking}});
+  EXPECT_EQ(dataset.rows()[0].series().cycle_pause.sorted(),
+            (std::vector<std::int64_t>{6000, 10'000}));
 }
 
 TEST(Places, AreRankedByAllTheWaitingThatTheyCaused) {

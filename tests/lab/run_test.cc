@@ -57,6 +57,15 @@ TEST_F(RunCommand, AHoldoutIsAResultWithItsLineAndAdvice) {
   EXPECT_TRUE(mentions(succeed("stwlab show a.json --scene"), "####| never stopped"));
 }
 
+TEST_F(RunCommand, AForcedConcurrentCollectionMakesOneStopInEachOfTwoRows) {
+  const Strings lines =
+      split(succeed("stwlab run idle --preempt prologue --gc concurrent --stops 6 "
+                    "--deadline 20s --markdown"),
+            '\n');
+  EXPECT_TRUE(mentions(replace_all(lines.at(2), " ", ""), "|forced|3|0|"));
+  EXPECT_TRUE(mentions(replace_all(lines.at(3), " ", ""), "|forced-finish|3|0|"));
+}
+
 TEST_F(RunCommand, SaysWhenARunWasCutShort) {
   EXPECT_TRUE(
       mentions(succeed("stwlab run idle --preempt prologue --stops 1000000 --duration 50ms"),
@@ -91,7 +100,7 @@ TEST_F(RunCommand, TracesGoroutinesAndStops) {
   EXPECT_TRUE(mentions(read("h/calls-prologue-forced-ttsp.hgrm"), "Total count    =           20"));
 }
 
-TEST_F(RunCommand, NoChildOutlivesIt) {
+TEST_F(RunCommand, NoChildOrTemporaryFileOutlivesIt) {
   for (const char* signal : {"KILL", "TERM"}) {
     write("a.json", "precious");
     succeed(fmt::format(R"(
@@ -102,6 +111,7 @@ TEST_F(RunCommand, NoChildOutlivesIt) {
                         signal));
     EXPECT_EQ(read("a.json"), "precious");
   }
+  EXPECT_EQ(succeed("LC_ALL=C ls -A"), ".stderr\na.json\n");
 }
 
 TEST_F(RunCommand, AFullDiskIsReportedAndTheTableStillShown) {
