@@ -119,11 +119,13 @@ void define_for_linker(tree type, const std::string& role) {
   if (OVERLOAD_TYPE_P(type) && !TREE_PUBLIC(TYPE_MAIN_DECL(type))) return;
   std::string name = type_as_string(type, TFF_CHASE_TYPEDEF);
   std::erase_if(name, [](char c) { return c == '"' || c == '\\' || c == '@'; });
+  // Different types can print alike, such as two anonymous unions of one class.
+  const std::string mangled = mangle_type_string(type);
   const std::string symbol = "\"stwlab: a heap object holds a raw pointer to the heap type " +
-                             name + "; use stw::gc::Ptr\"";
+                             name + "; use stw::gc::Ptr (" + mangled + ")\"";
   const std::string text = ".pushsection .rodata.stwlab,\"aG\",@progbits,stwlab." + role + "." +
-                           mangle_type_string(type) + ",comdat\n.globl " + symbol + "\n.hidden " +
-                           symbol + "\n" + symbol + ":\n.popsection";
+                           mangled + ",comdat\n.globl " + symbol + "\n.hidden " + symbol + "\n" +
+                           symbol + ":\n.popsection";
   symtab->finalize_toplevel_asm(build_string(static_cast<unsigned>(text.size()), text.c_str()));
 }
 

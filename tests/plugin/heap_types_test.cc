@@ -92,6 +92,23 @@ TEST(HeapTypes, ATypeMadeInAnotherFileIsCaughtByTheLinker) {
       << outcome.output;
 }
 
+TEST(HeapTypes, TypesThatPrintAlikeAreKeptApart) {
+  const Outcome outcome = build_module({kPrelude + R"(
+    struct Node {
+      struct { int x; } first;
+      struct { int y; } second;
+      union { int i; float f; };
+      union { long l; double d; };
+    };
+    template <auto> struct Tag { int value; };
+    struct Größe { int value; };
+    void f() {
+      make<Node>(); make<Größe>();
+      make<Tag<1>>(); make<Tag<1L>>(); make<Tag<';'>>(); make<Tag<'"'>>(); make<Tag<'\n'>>();
+    })"});
+  EXPECT_TRUE(outcome.succeeded) << outcome.output;
+}
+
 TEST(HeapTypes, PrivateTypesOfOneNameAreKeptApart) {
   const std::string leaf = kPrelude + "namespace { struct Leaf { long value; }; }";
   const Outcome outcome = build_module(
