@@ -1,5 +1,5 @@
 // The three things that C++ cannot say: switch stacks, borrow a stack, and save every register.
-// System V x86-64.
+// System V x86-64. There is no GNU property note, which keeps shadow stacks off in the process.
 
 .macro FUNCTION name
   .globl \name
@@ -93,9 +93,11 @@ END stw_call_on_stack
 
 // The slow path of every check. The caller has stepped over its red zone, and expects every
 // register back. They are all left on the stack, where the collector looks for roots.
-FUNCTION stw_morestack
-  .cfi_def_cfa_offset 136
-  .cfi_offset %rip, -136
+// `unannounced` is the part of that step which the caller's unwind tables leave out.
+.macro SLOW_PATH name, unannounced
+FUNCTION \name
+  .cfi_def_cfa_offset 8 + \unannounced
+  .cfi_offset %rip, -8 - \unannounced
   SAVE %rbp
   movq %rsp, %rbp
   .cfi_def_cfa_register %rbp
@@ -125,6 +127,8 @@ FUNCTION stw_morestack
   xsavec64 (%rsp)
   jmp 2f
 1:
+  testl %eax, %eax
+  jz 4f
   xsave64 (%rsp)
 2:
   // The ABI has the x87 stack empty at a call. Byte 4 has a bit for each register in use, and is
@@ -139,8 +143,11 @@ FUNCTION stw_morestack
   call stw_answer_check
 
   movl stw_xsave_mask(%rip), %eax
+  testl %eax, %eax
+  jz 5f
   xorl %edx, %edx
   xrstor64 (%rsp)
+6:
   leaq -72(%rbp), %rsp
   popq %r11
   popq %r10
@@ -151,9 +158,27 @@ FUNCTION stw_morestack
   popq %rdx
   popq %rcx
   popq %rax
+  .cfi_remember_state
   .cfi_def_cfa_register %rsp
   RESTORE %rbp
   ret $128
-END stw_morestack
+
+  // A CPU without XSAVE, such as QEMU's default one, has only x87 and SSE registers.
+  .cfi_restore_state
+4:
+  fxsave64 (%rsp)
+  emms
+  jmp 3b
+5:
+  fxrstor64 (%rsp)
+  jmp 6b
+END \name
+.endm
+
+SLOW_PATH stw_morestack, 0
+
+// Entered from a page poll, for which the fault handler has made the step and the call.
+  .hidden stw_morestack_from_poll
+SLOW_PATH stw_morestack_from_poll, 128
 
   .section .note.GNU-stack, "", @progbits

@@ -11,7 +11,7 @@ extern "C" {
 void stw_begin_stack();
 void stw_call_on_stack(void* argument, void (*function)(void*), void* top);
 
-// How stw_morestack saves the vector state.
+// How stw_morestack saves the vector state. The mask is zero on a CPU without XSAVE.
 [[gnu::visibility("hidden")]] std::uint64_t stw_xsave_bytes;
 [[gnu::visibility("hidden")]] std::uint32_t stw_xsave_mask;
 [[gnu::visibility("hidden")]] bool stw_xsave_compacts;
@@ -34,9 +34,11 @@ constexpr std::uint16_t kInitialX87Control = 0x037f;
   constexpr unsigned kXsaveLeaf = 0xd;
   constexpr unsigned kCompilerState = 0xe7;  // x87, SSE, AVX and the three parts of AVX-512
   unsigned eax, ebx, ecx, edx;
+  stw_xsave_bytes = 512 + 64;
+  __cpuid(1, eax, ebx, ecx, edx);
+  if ((ecx & bit_OSXSAVE) == 0) return;
   asm volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
   stw_xsave_mask = eax & kCompilerState;
-  stw_xsave_bytes = 512 + 64;
   for (unsigned component = 2; component < 8; ++component) {
     if ((stw_xsave_mask >> component & 1) == 0) continue;
     __cpuid_count(kXsaveLeaf, component, eax, ebx, ecx, edx);
@@ -73,6 +75,17 @@ void Context::prepare([[maybe_unused]] void* stack_base, void* stack_top, void (
   frame->rbx = reinterpret_cast<std::uintptr_t>(entry);
   frame->rip = reinterpret_cast<std::uintptr_t>(stw_begin_stack);
   saved_.store(frame, std::memory_order_relaxed);
+}
+
+void Context::inherit([[maybe_unused]] const Context& other) {
+  saved_.store(nullptr, std::memory_order_relaxed);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  fiber_ = other.fiber_;
+#endif
+  if (__builtin_ia32_stmxcsr() != kInitialMxcsr) __builtin_ia32_ldmxcsr(kInitialMxcsr);
+  std::uint16_t x87_control;
+  asm volatile("fnstcw %0" : "=m"(x87_control));
+  if (x87_control != kInitialX87Control) asm volatile("fldcw %0" ::"m"(kInitialX87Control));
 }
 
 void Context::adopt_thread() {

@@ -19,13 +19,8 @@ class Context {
   void prepare(void* stack_base, void* stack_top, void (*entry)());
   // Makes this context stand for the calling thread's own stack.
   void adopt_thread();
-  // Takes over the stack that `other` is running on.
-  void inherit([[maybe_unused]] const Context& other) {
-    saved_.store(nullptr, std::memory_order_relaxed);
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    fiber_ = other.fiber_;
-#endif
-  }
+  // Takes over the stack that `other` is running on, with the floating-point modes of a new one.
+  void inherit(const Context& other);
 
   // Null while a thread is on the stack. Acquire: pairs with the store in stw_switch_stack.
   void* saved_stack_pointer() const { return saved_.load(std::memory_order_acquire); }

@@ -1,6 +1,6 @@
 #include "runtime/platform/registers.h"
 
-extern "C" void stw_morestack();
+extern "C" void stw_morestack_from_poll();
 
 namespace stw::rt {
 
@@ -33,7 +33,7 @@ void Interrupted::skip_poll() { registers_[REG_RIP] += 6; }
   skip_poll();
   registers_[REG_RSP] -= kRedZoneBytes + sizeof(greg_t);
   *reinterpret_cast<greg_t*>(registers_[REG_RSP]) = registers_[REG_RIP];
-  registers_[REG_RIP] = reinterpret_cast<greg_t>(stw_morestack);
+  registers_[REG_RIP] = reinterpret_cast<greg_t>(stw_morestack_from_poll);
 }
 
 }  // namespace stw::rt

@@ -37,7 +37,7 @@ class Interrupted {
   bool at_syscall() const;
 
   // These make the handler return past the page poll that faulted; the second as if the poll had
-  // been a failed check.
+  // been a failed check. That writes to the interrupted stack, so the handler must be on another.
   bool at_page_poll() const;
   void skip_poll();
   void divert_poll_to_morestack();

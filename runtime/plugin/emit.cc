@@ -4,9 +4,12 @@ namespace stw::plugin {
 namespace {
 
 constexpr const char* kCompareWithGuard = "cmp %%fs:0x70, %%rsp\n\tjb %l0";
-// Steps over the red zone. stw_morestack preserves every register and steps back as it returns.
-constexpr const char* kCallMorestack =
-    "lea -128(%%rsp), %%rsp\n\tcall *stw_morestack@GOTPCREL(%%rip)";
+// One asm until the last moment, so that GCC puts nothing between its two instructions.
+// stw_morestack preserves every register, and steps back as it returns.
+const std::string kSkipRedZone = "lea -128(%%rsp), %%rsp";
+const std::string kCallMorestack = "call *stw_morestack@GOTPCREL(%%rip)";
+const std::string kSlowPath = kSkipRedZone + "\n\t" + kCallMorestack;
+constexpr int kRedZoneBytes = 128;
 // The fault handler relies on this being six bytes long.
 constexpr const char* kReadPollPage = "testl %%eax, stw_poll_page(%%rip)";
 
@@ -22,6 +25,13 @@ void append_asm(basic_block block, const char* text, location_t where, tree targ
   gsi_insert_after(&end, statement, GSI_NEW_STMT);
 }
 
+// Leaves only `text` in an asm, after which the stack pointer is `bytes_pushed` below its place.
+void cut_asm(rtx_insn* instruction, const std::string& text, int bytes_pushed) {
+  PATTERN(instruction) = copy_insn(PATTERN(instruction));
+  ASM_OPERANDS_TEMPLATE(extract_asm_operands(PATTERN(instruction))) = ggc_strdup(text.c_str());
+  add_args_size_note(instruction, bytes_pushed);
+}
+
 }  // namespace
 
 void emit_check(Check check, basic_block block, location_t where) {
@@ -35,13 +45,24 @@ void emit_check(Check check, basic_block block, location_t where) {
   basic_block slow = create_empty_bb(EXIT_BLOCK_PTR_FOR_FN(cfun)->prev_bb);
   add_bb_to_loop(slow, block->loop_father);
   append_asm(block, kCompareWithGuard, where, gimple_block_label(slow));
-  append_asm(slow, kCallMorestack, where);
+  append_asm(slow, kSlowPath.c_str(), where);
 
   edge taken = make_edge(block, slow, 0);
   taken->probability = profile_probability::very_unlikely();
   fast->probability = taken->probability.invert();
   slow->count = taken->count();
   make_single_succ_edge(slow, fast->dest, EDGE_FALLTHRU)->goto_locus = where;
+}
+
+// GCC takes the step for arguments that the callee pops, and so knows whether the frame's address
+// depends on it. A directive in the asm could not know.
+void describe_slow_paths() {
+  for (rtx_insn* call = get_insns(); call; call = NEXT_INSN(call)) {
+    rtx assembly = NONJUMP_INSN_P(call) ? extract_asm_operands(PATTERN(call)) : NULL_RTX;
+    if (!assembly || ASM_OPERANDS_TEMPLATE(assembly) != kSlowPath) continue;
+    cut_asm(emit_copy_of_insn_after(call, PREV_INSN(call)), kSkipRedZone, kRedZoneBytes);
+    cut_asm(call, kCallMorestack, 0);
+  }
 }
 
 }  // namespace stw::plugin

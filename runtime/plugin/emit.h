@@ -14,4 +14,7 @@ enum class Check {
 // Puts a check at the start of `block`, which keeps its PHIs and incoming edges.
 void emit_check(Check check, basic_block block, location_t where);
 
+// Tells the unwind tables that each slow path moves the stack pointer. Runs on the final RTL.
+void describe_slow_paths();
+
 }  // namespace stw::plugin

@@ -11,6 +11,9 @@
 // clang-format off
 #include <gcc-plugin.h>
 #include <tree.h>
+#include <rtl.h>
+#include <memmodel.h>
+#include <emit-rtl.h>
 #include <cp/cp-tree.h>
 #include <context.h>
 #include <tree-pass.h>

@@ -35,6 +35,23 @@ class InsertChecks : public gimple_opt_pass {
   }
 };
 
+// Runs when no instruction will be moved or copied any more.
+class DescribeSlowPaths : public rtl_opt_pass {
+ public:
+  DescribeSlowPaths()
+      : rtl_opt_pass({RTL_PASS, "stwunwind", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
+
+  unsigned execute(function*) override {
+    describe_slow_paths();
+    return 0;
+  }
+};
+
+void insert_pass(const char* plugin, opt_pass* pass, const char* before) {
+  register_pass_info place = {pass, before, 1, PASS_POS_INSERT_BEFORE};
+  register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &place);
+}
+
 void review_thread_locals() {
   varpool_node* variable;
   FOR_EACH_VARIABLE(variable) {
@@ -79,7 +96,7 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   const char* name = arguments->base_name;
   register_callback(name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
-  register_pass_info pass = {new InsertChecks, "optimized", 1, PASS_POS_INSERT_BEFORE};
-  register_callback(name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
+  insert_pass(name, new InsertChecks, "optimized");
+  insert_pass(name, new DescribeSlowPaths, "shorten");
   return 0;
 }

@@ -25,8 +25,8 @@ namespace {
 std::optional<CountedExit> as_counted(class loop* loop, edge exit, tree counter, tree_code goes_on,
                                       tree bound) {
   tree type = TREE_TYPE(counter);
-  const unsigned bits = TYPE_PRECISION(type);
-  if (!(INTEGRAL_TYPE_P(type) || POINTER_TYPE_P(type)) || (bits != 32 && bits != 64)) return {};
+  const unsigned bits = INTEGRAL_TYPE_P(type) || POINTER_TYPE_P(type) ? TYPE_PRECISION(type) : 0;
+  if (bits != 32 && bits != 64) return {};
 
   affine_iv evolution;
   if (TREE_CODE(counter) != SSA_NAME || !expr_invariant_in_loop_p(loop, bound) ||

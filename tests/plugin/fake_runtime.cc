@@ -2,25 +2,24 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <ucontext.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <stdexcept>
+#include <utility>
+
+#include "runtime/platform/guard.h"
+#include "runtime/platform/memory.h"
+#include "runtime/platform/registers.h"
 
 namespace stw::testing {
 namespace {
 
-constexpr auto kStackPreempt = static_cast<std::uint64_t>(-1314);
-constexpr int kPagePollBytes = 6;
-constexpr std::size_t kPageBytes = 4096;
-
 Module* loading = nullptr;
 Observation seen;
 std::uint64_t steps_at_last_check = 0;
-std::function<void()> check_hook;
-
-void set_guard(std::uint64_t guard) { asm volatile("mov %0, %%fs:0x70" ::"r"(guard) : "memory"); }
+bool poll_faulted = false;
 
 void end_unchecked_stretch() {
   seen.most_steps_unchecked =
@@ -28,19 +27,33 @@ void end_unchecked_stretch() {
   steps_at_last_check = steps_taken;
 }
 
-void note_check(std::uintptr_t address) {
-  end_unchecked_stretch();
-  seen.last_check = address;
-  if (check_hook) check_hook();
+void on_fault(int, siginfo_t*, void* context) {
+  rt::Interrupted interrupted(context);
+  if (!interrupted.at_page_poll()) std::abort();
+  poll_faulted = true;
+  interrupted.divert_poll_to_morestack();
 }
 
-void on_fault(int, siginfo_t*, void* context) {
-  greg_t& pc = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
-  const auto* code = reinterpret_cast<const unsigned char*>(pc);
-  if (code[0] != 0x85 || code[1] != 0x05) std::abort();  // Not `test %eax, offset(%rip)`.
-  ++seen.page_polls;
-  note_check(pc);
-  pc += kPagePollBytes;
+void handle_faults() {
+  static std::array<char, 128 << 10> memory;
+  const stack_t stack{.ss_sp = memory.data(), .ss_flags = 0, .ss_size = memory.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = on_fault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigaction(SIGSEGV, &action, nullptr);
+}
+
+// Does all that the ABI lets a function do to its caller's registers.
+[[gnu::noipa]] void overwrite_registers() {
+  asm volatile(R"(
+    .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+      movq $-1, %\name
+    .endr
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+      pcmpeqb %xmm\number, %xmm\number
+    .endr
+    fninit)");
 }
 
 }  // namespace
@@ -48,10 +61,13 @@ void on_fault(int, siginfo_t*, void* context) {
 extern "C" {
 
 volatile std::uint64_t steps_taken = 0;
+std::uint32_t stw_stop_epoch = 0;
 
-void on_check(std::uintptr_t return_address) {
-  ++seen.guard_checks;
-  note_check(return_address - 1);
+void stw_answer_check(std::uintptr_t stack_pointer) {
+  ++(std::exchange(poll_faulted, false) ? seen.page_polls : seen.guard_checks);
+  end_unchecked_stretch();
+  seen.last_check = reinterpret_cast<std::uintptr_t*>(stack_pointer - rt::kRedZoneBytes)[-1] - 1;
+  overwrite_registers();
 }
 
 void register_subjects(const Subject* subjects, std::size_t count) {
@@ -82,28 +98,20 @@ const Subject& Module::subject(const std::string& name) const {
   throw std::out_of_range("no subject " + name);
 }
 
-Observation Module::observe(const std::string& name, std::int64_t n,
-                            const std::function<void()>& at_each_check) const {
-  check_hook = at_each_check;
-  const Observation observation = observe([run = subject(name).run, n] { return run(n); });
-  check_hook = nullptr;
-  return observation;
+Observation Module::observe(const std::string& name, std::int64_t n) const {
+  return observe([run = subject(name).run, n] { return run(n); });
 }
 
 Observation Module::observe(const std::function<std::uint64_t()>& code) const {
-  struct sigaction action = {};
-  action.sa_sigaction = on_fault;
-  action.sa_flags = SA_SIGINFO;
-  sigaction(SIGSEGV, &action, nullptr);
-
+  handle_faults();
   seen = {};
   steps_taken = 0;
   steps_at_last_check = 0;
-  if (poll_page != nullptr) mprotect(poll_page, kPageBytes, PROT_NONE);
-  set_guard(kStackPreempt);
+  if (poll_page != nullptr) mprotect(poll_page, rt::kPageBytes, PROT_NONE);
+  rt::store_guard(rt::kStackPreempt);
   seen.result = code();
-  set_guard(0);
-  if (poll_page != nullptr) mprotect(poll_page, kPageBytes, PROT_READ);
+  rt::store_guard(0);
+  if (poll_page != nullptr) mprotect(poll_page, rt::kPageBytes, PROT_READ);
 
   end_unchecked_stretch();
   seen.steps = steps_taken;

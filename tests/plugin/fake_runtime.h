@@ -1,4 +1,5 @@
-// A stand-in for the runtime, which takes every check and counts them.
+// A stand-in for the runtime, which takes every check and counts them. The slow path is the real
+// one.
 #pragma once
 
 #include <functional>
@@ -30,8 +31,7 @@ class Module {
   const Subject& subject(const std::string& name) const;
 
   // Runs a subject with the guard marked and the polling page protected.
-  Observation observe(const std::string& name, std::int64_t n,
-                      const std::function<void()>& at_each_check = {}) const;
+  Observation observe(const std::string& name, std::int64_t n) const;
   Observation observe(const std::function<std::uint64_t()>& code) const;
 
   std::string path;

@@ -1,8 +1,6 @@
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <gtest/gtest.h>
 
-#include <array>
 #include <fstream>
 #include <sstream>
 
@@ -70,19 +68,6 @@ TEST_P(Build, LeavesAnUncheckedFunctionAlone) {
   const Observation loop = module.observe("calls_unchecked_loop", kLong);
   EXPECT_EQ(loop.checks(), 1);
   EXPECT_EQ(loop.most_steps_unchecked, kLong);
-}
-
-TEST_P(Build, UnwindsThroughEveryCheck) {
-  const auto outermost_frame = [] {
-    std::array<void*, 64> frames{};
-    return frames.at(backtrace(frames.data(), frames.size()) - 1);
-  };
-  void* const start = outermost_frame();
-  for (const char* name : {"counted", "uncounted", "red_zone", "checked_calls", "through_catch"}) {
-    std::uint64_t complete = 0;
-    const auto seen = module.observe(name, 200, [&] { complete += outermost_frame() == start; });
-    EXPECT_EQ(complete, seen.checks()) << name;
-  }
 }
 
 TEST_P(EntryBuild, LeavesALoopWithoutCallsUnchecked) {

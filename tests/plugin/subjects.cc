@@ -208,6 +208,25 @@ uint64_t red_zone(int64_t n) {
   return slots[0] ^ slots[7];
 }
 
+// Here a frame's address comes from %rbp, and elsewhere from %rsp.
+uint64_t variable_frame(int64_t n) {
+  volatile uint64_t slots[1 + n % 8];
+  slots[0] = 0;
+  for (int64_t i = 0; i < n; ++i) slots[0] = step(slots[0], i);
+  return slots[0];
+}
+
+// With optimisation, the sums stay in SSE and x87 registers across the polls.
+uint64_t floating_point(int64_t n) {
+  double sse = 0;
+  long double x87 = 0;
+  for (int64_t i = 0; i < n; ++i) {
+    sse += static_cast<double>(step(1, i));
+    x87 += sse;
+  }
+  return static_cast<uint64_t>(x87);
+}
+
 uint64_t vectorised(int64_t n) {
   static int32_t values[1 << 15];
   for (int64_t i = 0; i < n; ++i) values[i] = static_cast<int32_t>(i * 3);
@@ -267,6 +286,8 @@ constexpr Subject kSubjects[] = {
     {"unchecked_calls", unchecked_calls, true},
     {"rare_checked_calls", rare_checked_calls, true},
     {"red_zone", red_zone, true},
+    {"variable_frame", variable_frame, true},
+    {"floating_point", floating_point, true},
     {"vectorised", vectorised, false},
     {"known_short", known_short, false},
     {"calls_unchecked_loop", calls_unchecked_loop, false},
