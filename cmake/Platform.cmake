@@ -19,13 +19,15 @@ endif()
 
 check_cxx_source_compiles([[
   #include <features.h>
-  static_assert(__GLIBC_PREREQ(2, 35));
+  #if !__GLIBC_PREREQ(2, 35)
+  #error
+  #endif
   int main() {}
 ]] STWLAB_HAS_GLIBC)
 if(NOT STWLAB_HAS_GLIBC)
   message(FATAL_ERROR
     "stwlab needs glibc 2.35 or later (Debian 12, Ubuntu 22.04): "
-    "the stack guard lives in glibc's thread block.")
+    "the stack guard and a thread's CPU number live in glibc's thread block.")
 endif()
 
 string(REGEX MATCH "^[0-9]+" STWLAB_GCC_MAJOR "${CMAKE_CXX_COMPILER_VERSION}")

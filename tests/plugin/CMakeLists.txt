@@ -26,6 +26,22 @@ target_link_libraries(copy_relocations PRIVATE
 add_dependencies(copy_relocations stwlab_toolchain)
 gtest_discover_tests(copy_relocations DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 
+# Runs cmake/Platform.cmake on the facts of this build, with one of them changed.
+function(expect_refusal name change message)
+  add_test(NAME Configuring.Refuses${name} COMMAND "${CMAKE_COMMAND}"
+    -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=x86_64 -DCMAKE_SIZEOF_VOID_P=8
+    -DCMAKE_CXX_COMPILER_ID=GNU -DCMAKE_CXX_COMPILER_VERSION=12.2.0 -DSTWLAB_HAS_GLIBC=ON
+    "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" -D${change}
+    -P "${PROJECT_SOURCE_DIR}/cmake/Platform.cmake")
+  set_tests_properties(Configuring.Refuses${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "CMake Error.*stwlab needs ${message}")
+endfunction()
+expect_refusal(Arm CMAKE_SYSTEM_PROCESSOR=aarch64 "64-bit x86-64 Linux")
+expect_refusal(Clang CMAKE_CXX_COMPILER_ID=Clang "GCC 12 or later")
+expect_refusal(AnOldGcc CMAKE_CXX_COMPILER_VERSION=11.4.0 "GCC 12 or later")
+expect_refusal(AnOldGlibc STWLAB_HAS_GLIBC=OFF "glibc 2.35")
+expect_refusal(AGccWithoutHeaders CMAKE_CXX_COMPILER=true "the plug-in headers")
+
 function(add_subjects checks variant)
   set(module subjects_${checks}_${variant})
   add_library(${module} MODULE subjects.cc)
