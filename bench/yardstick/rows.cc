@@ -26,12 +26,10 @@ struct Load {
 
   Command in(Program program) const {
     const bool should_hang = go == "spin" && program == kGo113;
-    // Our requester waits until every P has resumed. Go's can see only that some P has, so it gives
-    // the others time for a turn on a CPU.
-    const char* settle = procs > 2 ? "300ms" : "0";
+    // Our requester always waits until every P has resumed. With one other P, so does Go's.
     return {program, procs,
-            fmt::format("stop --load {} --goroutines {} --stops {} --gap {} --jitter {}", go,
-                        procs - 1, stops, settle, gap),
+            fmt::format("stop --load {} --goroutines {} --stops {} --gap 0 --jitter {}{}", go,
+                        procs - 1, stops, gap, procs > 2 ? " --every-p" : ""),
             should_hang ? 2s : 60s};
   }
 };
@@ -198,8 +196,8 @@ Section growth() {
       "Memory is per goroutine, with a million parked in stwlab and 100,000 in Go. Where the peer "
       "is stwlab itself, the row asks whether a cost is flat, and allows 25% for noise: time to "
       "safepoint beside a million parked goroutines against ten; the same for each running P, on "
-      "64 Ps against 8; and a collection for each MiB, of 640 MiB against 64. On 8 and 64 Ps, "
-      "Go gets 300 ms between stops for all its Ps to run again. `idle` is the CPU time that a "
+      "64 Ps against 8; and a collection for each MiB, of 640 MiB against 64. On 8 and 64 Ps, each "
+      "side asks for a stop only once all its Ps are running again. `idle` is the CPU time that a "
       "second of sleep takes.",
       {memory("growth/parked/resident", "resident_bytes", {Target::kOursAtMost, 5 << 10}),
        memory("growth/parked/page-tables", "page_table_bytes", {}),
