@@ -8,7 +8,7 @@ add_library(stwlab_lab STATIC
   analysis/comparison.cc analysis/dataset.cc analysis/identity.cc analysis/series.cc
   analysis/statistics.cc analysis/utilisation.cc
   commands/compare.cc commands/doctor.cc commands/list.cc commands/presenter.cc commands/report.cc
-  commands/run.cc commands/sweep.cc
+  commands/run.cc commands/show.cc commands/sweep.cc
   measure/machine.cc measure/measure.cc measure/progress.cc measure/store.cc
   output/caveats.cc output/exports.cc output/hgrm.cc output/holdouts.cc output/scene.cc
   output/summary.cc output/trace.cc

@@ -21,6 +21,7 @@ struct Dataset::Digest {
   SeriesBuilder builder;
   std::vector<Outage> pauses;
   std::uint64_t checksum = 0;
+  std::size_t position = 0;  // in its file
   RunRecord run;
   SeriesByKind series;
   std::vector<double> utilisation;
@@ -80,30 +81,33 @@ void Dataset::add(RunRecord&& run) {
   pool(std::move(digest));
 }
 
-Values Dataset::add_file(const std::string& path) {
+FileSummary Dataset::add_file(const std::string& path) {
+  FileSummary summary;
   std::set<std::string> in_this_file;
   const auto pool_if_new = [&](Digest&& digest) {
     const std::string fingerprint = digest.fingerprint();
-    if (!fingerprints_.contains(fingerprint)) pool(std::move(digest));
     in_this_file.insert(fingerprint);
+    if (!fingerprints_.contains(fingerprint)) return pool(std::move(digest));
+    summary.repeated_runs.insert(digest.position);
   };
 
   Digest current;
   std::deque<Digest> awaiting_context;  // which may come after the runs
   const auto on_run = [&](RunRecord&& run) {
     Digest digest = std::exchange(current, {});
+    current.position = digest.position + 1;
     digest.finish(std::move(run), with_utilisation_);
     if (digest.run.context.empty()) return awaiting_context.push_back(std::move(digest));
     pool_if_new(std::move(digest));
   };
-  Values context = read_results(open_input(path).get(), path,
-                                {on_run, [&](StopRecord&& stop) { current.add(stop); }});
+  summary.context = read_results(open_input(path).get(), path,
+                                 {on_run, [&](StopRecord&& stop) { current.add(stop); }});
   for (; !awaiting_context.empty(); awaiting_context.pop_front()) {
-    awaiting_context.front().run.context = context;
+    awaiting_context.front().run.context = summary.context;
     pool_if_new(std::move(awaiting_context.front()));
   }
   fingerprints_.merge(in_this_file);
-  return context;
+  return summary;
 }
 
 void Dataset::pool(Digest&& digest) {

@@ -32,15 +32,19 @@ struct Row {
   std::string suffix() const;
 };
 
+struct FileSummary {
+  Values context;
+  std::set<std::size_t> repeated_runs;  // the positions of those that an earlier file held too
+};
+
 class Dataset {
  public:
   // Utilisation takes as long to compute as all the rest.
   explicit Dataset(bool with_utilisation = false) : with_utilisation_(with_utilisation) {}
 
   void add(RunRecord&& run);
-  // A run that an earlier file held too is counted once. Returns the file's context, or throws
-  // BadInput.
-  Values add_file(const std::string& path);
+  // A run that an earlier file held too is counted once. Throws BadInput.
+  FileSummary add_file(const std::string& path);
 
   // In the order of tables. Workloads that are not in `workload_order` come by name.
   void sort(const Strings& workload_order = {});

@@ -81,11 +81,12 @@ int Presenter::finish(const Dataset& dataset) {
   return dataset.has_faults() ? kFault : kMeasured;
 }
 
-Dataset load_results(const Strings& files, bool with_utilisation, std::vector<Values>* contexts) {
+Dataset load_results(const Strings& files, bool with_utilisation,
+                     std::vector<FileSummary>* summaries) {
   Dataset dataset(with_utilisation);
   for (const std::string& file : files) {
-    Values context = dataset.add_file(file);
-    if (contexts) contexts->push_back(std::move(context));
+    FileSummary summary = dataset.add_file(file);
+    if (summaries) summaries->push_back(std::move(summary));
   }
   dataset.sort();
   if (dataset.cells().empty()) throw BadInput("there are no runs in " + printable(join(files)));

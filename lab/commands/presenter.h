@@ -36,9 +36,9 @@ class Presenter {
   std::size_t runs_ = 0;
 };
 
-// Throws BadInput if the files hold no run. `contexts` gets that of each file.
+// Throws BadInput if the files hold no run. `summaries` gets that of each file.
 Dataset load_results(const Strings& files, bool with_utilisation = false,
-                     std::vector<Values>* contexts = nullptr);
+                     std::vector<FileSummary>* summaries = nullptr);
 // On standard error.
 void report_faults(const Dataset& dataset);
 

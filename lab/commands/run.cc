@@ -38,24 +38,4 @@ int run_command(const Experiment& experiment, const Outputs& outputs) {
   return finish();
 }
 
-int show_command(const Strings& files, const Outputs& outputs) {
-  std::vector<Values> contexts;
-  const Dataset dataset = load_results(files, false, &contexts);
-  Presenter presenter(outputs, {files.begin(), files.end()});
-  Strings params;
-  for (const Cell* cell : dataset.cells()) {
-    for (const auto& [name, value] : cell->first().params) add_once(params, name);
-  }
-  presenter.begin(contexts.front(), params);
-  if (presenter.wants_every_stop()) {
-    for (std::size_t i = 0; i < files.size(); ++i) {
-      read_results(open_input(files[i]).get(), files[i], {[&](RunRecord&& run) {
-                     if (run.context.empty()) run.context = contexts[i];
-                     presenter.add(run);
-                   }});
-    }
-  }
-  return presenter.finish(dataset);
-}
-
 }  // namespace stw::lab

@@ -35,6 +35,21 @@ TEST_F(ResultFile, OpensAsOtherToolsSaveIt) {
   EXPECT_EQ(succeed("stwlab show a.json"), clean);
 }
 
+TEST_F(ResultFile, ARunInTwoFilesIsConvertedOnce) {
+  write_runs("a.json", {made_run({1})});
+  write_runs("b.json", {made_run({2}), made_run({1}), made_run({3})});
+  succeed("stwlab show a.json b.json --json merged.json");
+  std::vector<std::int64_t> times;
+  for (const RunRecord& run : read_runs("merged.json")) times.push_back(run.stops.at(0).ttsp_ns);
+  EXPECT_EQ(times, (std::vector<std::int64_t>{1, 2, 3}));
+}
+
+TEST_F(ResultFile, APipeIsShownButNotConverted) {
+  write_runs("a.json", {made_run({1})});
+  succeed("stwlab show <(cat a.json)");
+  refuse("stwlab show <(cat a.json) --csv a.csv", {"save it as a file"});
+}
+
 TEST_F(ResultFile, MistakesNameTheFileTheLineAndTheCause) {
   write_runs("good.json", {made_run({5, 6})});
   const std::string good = read("good.json");
