@@ -1,5 +1,6 @@
 #include "lab/measure/machine.h"
 
+#include <fmt/chrono.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -30,14 +31,6 @@ std::string boost_state() {
   const std::string no_turbo = system_text("/sys/devices/system/cpu/intel_pstate/no_turbo");
   if (boost.empty() && no_turbo.empty()) return "";
   return boost == "1" || no_turbo == "0" ? "on" : "off";
-}
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return text.data();
 }
 
 }  // namespace
@@ -78,6 +71,8 @@ CpuTimes cpu_times() {
 Values describe_machine() {
   utsname system{};
   uname(&system);
+  double load = 0;
+  getloadavg(&load, 1);
   const Strings cpuinfo = split(system_text("/proc/cpuinfo"), '\n');
   const Stalls stalls = watch_for_stalls(std::chrono::milliseconds(10));
   const CpuTimes times = cpu_times();
@@ -90,7 +85,7 @@ Values describe_machine() {
       {"cpu", cpu_field(cpuinfo, "model name")},
       // Tells machines apart without publishing their names.
       {"machine", hash_text(system.nodename).substr(0, 6)},
-      {"date", utc_now()},
+      {"date", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
       {"usable_cpus", std::int64_t{usable_cpus()}},
       {"usable_memory_bytes", static_cast<std::int64_t>(usable_memory())},
       {"cpu_quota", cpu_quota()},
@@ -103,7 +98,7 @@ Values describe_machine() {
       {"clock_ns", std::round(stalls.clock_ns)},
       {"worst_stall_ns", stalls.worst_ns},
       {"steal_percent", std::round(steal * 1e4) / 100},
-      {"load_average", std::strtod(system_text("/proc/loadavg").c_str(), nullptr)},
+      {"load_average", std::round(load * 100) / 100},
   };
 }
 

@@ -49,22 +49,4 @@ void write_hgrm_files(const Dataset& dataset, const fs::path& directory) {
   }
 }
 
-std::string file_name(std::string_view text, std::set<std::string>& taken) {
-  std::string stem;
-  for (const char c : text.substr(0, 150)) {
-    if (std::isalnum(static_cast<unsigned char>(c)) || c == '_') {
-      stem += c;
-    } else if (!stem.empty() && stem.back() != '-') {
-      stem += '-';
-    }
-  }
-  if (stem.ends_with('-')) stem.pop_back();
-  std::string name = stem;
-  while (name.empty() || !taken.insert(name).second) {
-    stem += "_";
-    name = fmt::format("{}{}", stem, taken.size());
-  }
-  return name;
-}
-
 }  // namespace stw::lab

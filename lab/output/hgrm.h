@@ -10,7 +10,4 @@ std::string hgrm_text(const Distribution& samples);
 // Two files for each row: its time-to-safepoint and its pause.
 void write_hgrm_files(const Dataset& dataset, const fs::path& directory);
 
-// Makes users' text a file name that is safe anywhere, and not among those `taken` so far.
-std::string file_name(std::string_view text, std::set<std::string>& taken);
-
 }  // namespace stw::lab

@@ -34,7 +34,7 @@ Strings command_line(const Source& source, const Build& build) {
   add(split_flags(build.cxxflags));
   // Or it could be taken for an option, or for a file of options.
   const bool plain = source.file.string().find_first_of("-@") != 0;
-  add({plain ? source.file : "." / source.file});
+  add({"-xc++", plain ? source.file : "." / source.file, "-xnone"});
   add(toolchain_flags("link"));
   add(split_flags(build.ldflags));
   return line;

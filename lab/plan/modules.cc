@@ -12,6 +12,13 @@ fs::path prebuilt(const std::string& instrumentation) {
   return support_directory() / "workloads" / instrumentation;
 }
 
+bool is_cxx_source(const fs::path& file) {
+  std::string extension = file.extension();
+  if (extension == ".C") return true;
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return contains({".cc", ".cpp", ".cxx", ".c++"}, extension);
+}
+
 // The file, and the headers beside it that it includes.
 std::string built_in_hash(const Source& source) {
   const fs::path path = source.directory / source.file;
@@ -45,7 +52,7 @@ Source find_source(const Word& workload, const fs::path& directory) {
     return {workload.text, support_directory() / "src", "workloads/" + workload.text + ".cc"};
   }
   const fs::path file = fs::path(workload.text).lexically_normal();
-  if (!contains({".cc", ".cpp", ".cxx", ".c++", ".C"}, file.extension().string())) {
+  if (!is_cxx_source(file)) {
     choices.emplace_back("or the path of a .cc file");
     reject_unknown(workload.where, "workload", workload.text, choices);
   }

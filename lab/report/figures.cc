@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "lab/output/hgrm.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {

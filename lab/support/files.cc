@@ -67,6 +67,24 @@ fs::path temporary_beside(const fs::path& path) {
   return path.parent_path() / fmt::format(".stwlab-{:08x}{:08x}.tmp", random(), random());
 }
 
+std::string file_name(std::string_view text, std::set<std::string>& taken) {
+  std::string stem;
+  for (const char c : text.substr(0, 150)) {
+    if (std::isalnum(static_cast<unsigned char>(c)) || c == '_') {
+      stem += c;
+    } else if (!stem.empty() && stem.back() != '-') {
+      stem += '-';
+    }
+  }
+  if (stem.ends_with('-')) stem.pop_back();
+  std::string name = stem;
+  while (name.empty() || !taken.insert(name).second) {
+    stem += "_";
+    name = fmt::format("{}{}", stem, taken.size());
+  }
+  return name;
+}
+
 OutputFile::OutputFile(const fs::path& path) : path_(path) {
   std::error_code unknown;
   const fs::file_status status = fs::status(path, unknown);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace stw::lab {
@@ -29,6 +30,8 @@ void put(std::FILE* file, std::string_view text);
 void make_directory(const fs::path& path);
 // A name beside `path` that no other process picks.
 fs::path temporary_beside(const fs::path& path);
+// Makes users' text a file name that is safe anywhere, and not among those `taken` so far.
+std::string file_name(std::string_view text, std::set<std::string>& taken);
 
 // A file that appears whole or not at all: what was there stays until commit() has succeeded.
 // Until then it has no name, so that not even kill -9 leaves anything behind.

@@ -1,5 +1,7 @@
 #include "lab/support/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace stw::lab {
@@ -10,12 +12,7 @@ bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 }  // namespace
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 Strings split(std::string_view text, char separator) {

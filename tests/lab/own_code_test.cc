@@ -143,8 +143,8 @@ TEST_F(OwnCode, TheCompilerSpeaksForItself) {
   EXPECT_EQ(answer.status, 2);
   EXPECT_TRUE(mentions(answer.err, "bad.cc:2:9: error:"));
 
-  write("none.cc", "int x;");
-  refuse("stwlab run none.cc --preempt none", {"declares no workload"});
+  write("NONE.CC", "int x;");
+  refuse("stwlab run NONE.CC --preempt none", {"declares no workload"});
   refuse("stwlab run missing.cc", {"missing.cc", "No such file"});
 }
 
