@@ -29,7 +29,7 @@
   .text
 
 // void stw_switch_stack(void** save, void* resume)
-// The frame that it leaves is SavedFrame in context.h. It ends in `ret`, where Boost.Context
+// The frame that it leaves is SavedFrame in context.cc. It ends in `ret`, where Boost.Context
 // jumps, so that the CPU's return predictor stays in step across a switch.
   .hidden stw_switch_stack
 FUNCTION stw_switch_stack

@@ -1,20 +1,12 @@
 #include "runtime/platform/context.h"
 
-#include <cpuid.h>
 #include <pthread.h>
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/tsan_interface.h>
 
-#include <algorithm>
-
 extern "C" {
 void stw_begin_stack();
 void stw_call_on_stack(void* argument, void (*function)(void*), void* top);
-
-// How stw_morestack saves the vector state. The mask is zero on a CPU without XSAVE.
-[[gnu::visibility("hidden")]] std::uint64_t stw_xsave_bytes;
-[[gnu::visibility("hidden")]] std::uint32_t stw_xsave_mask;
-[[gnu::visibility("hidden")]] bool stw_xsave_compacts;
 }
 
 namespace stw::rt {
@@ -29,24 +21,6 @@ struct SavedFrame {
 // The ABI's initial values: round to nearest, every exception masked.
 constexpr std::uint32_t kInitialMxcsr = 0x1f80;
 constexpr std::uint16_t kInitialX87Control = 0x037f;
-
-[[gnu::constructor(101)]] void size_xsave_area() {
-  constexpr unsigned kXsaveLeaf = 0xd;
-  constexpr unsigned kCompilerState = 0xe7;  // x87, SSE, AVX and the three parts of AVX-512
-  unsigned eax, ebx, ecx, edx;
-  stw_xsave_bytes = 512 + 64;
-  __cpuid(1, eax, ebx, ecx, edx);
-  if ((ecx & bit_OSXSAVE) == 0) return;
-  asm volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
-  stw_xsave_mask = eax & kCompilerState;
-  for (unsigned component = 2; component < 8; ++component) {
-    if ((stw_xsave_mask >> component & 1) == 0) continue;
-    __cpuid_count(kXsaveLeaf, component, eax, ebx, ecx, edx);
-    stw_xsave_bytes = std::max<std::uint64_t>(stw_xsave_bytes, ebx + eax);
-  }
-  __cpuid_count(kXsaveLeaf, 1, eax, ebx, ecx, edx);
-  stw_xsave_compacts = (eax & bit_XSAVEC) != 0;
-}
 
 #ifdef __SANITIZE_THREAD__
 // A fiber cannot destroy itself, so the next switch on its thread does.

@@ -1,3 +1,4 @@
+// Waiting by spinning, for what another thread will finish soon.
 #pragma once
 
 #include <atomic>
@@ -35,7 +36,6 @@ class SpinLock {
  public:
   void lock() { lock_word(word_); }
   void unlock() { unlock_word(word_); }
-  std::atomic<std::uint32_t>& word() { return word_; }
 
  private:
   std::atomic<std::uint32_t> word_{0};

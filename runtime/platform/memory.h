@@ -1,3 +1,4 @@
+// Memory straight from the kernel.
 #pragma once
 
 #include <cstddef>

@@ -1,8 +1,40 @@
 #include "runtime/platform/registers.h"
 
-extern "C" void stw_morestack_from_poll();
+#include <cpuid.h>
+
+#include <algorithm>
+
+extern "C" {
+void stw_morestack_from_poll();
+
+// How stw_morestack saves the vector state. The mask is zero on a CPU without XSAVE.
+[[gnu::visibility("hidden")]] std::uint64_t stw_xsave_bytes;
+[[gnu::visibility("hidden")]] std::uint32_t stw_xsave_mask;
+[[gnu::visibility("hidden")]] bool stw_xsave_compacts;
+}
 
 namespace stw::rt {
+namespace {
+
+[[gnu::constructor(101)]] void size_xsave_area() {
+  constexpr unsigned kXsaveLeaf = 0xd;
+  constexpr unsigned kCompilerState = 0xe7;  // x87, SSE, AVX and the three parts of AVX-512
+  unsigned eax, ebx, ecx, edx;
+  stw_xsave_bytes = 512 + 64;
+  __cpuid(1, eax, ebx, ecx, edx);
+  if ((ecx & bit_OSXSAVE) == 0) return;
+  asm volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+  stw_xsave_mask = eax & kCompilerState;
+  for (unsigned component = 2; component < 8; ++component) {
+    if ((stw_xsave_mask >> component & 1) == 0) continue;
+    __cpuid_count(kXsaveLeaf, component, eax, ebx, ecx, edx);
+    stw_xsave_bytes = std::max<std::uint64_t>(stw_xsave_bytes, ebx + eax);
+  }
+  __cpuid_count(kXsaveLeaf, 1, eax, ebx, ecx, edx);
+  stw_xsave_compacts = (eax & bit_XSAVEC) != 0;
+}
+
+}  // namespace
 
 Registers Interrupted::registers() const {
   constexpr std::array<int, Registers::kCount> kDwarfOrder = {

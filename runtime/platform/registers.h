@@ -1,3 +1,4 @@
+// The registers of code that a check or a signal has interrupted.
 #pragma once
 
 #include <ucontext.h>

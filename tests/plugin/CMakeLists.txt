@@ -5,9 +5,7 @@ endif()
 
 add_executable(plugin_tests
   compiler.cc diagnostics_test.cc fake_runtime.cc heap_types_test.cc linking_test.cc polls_test.cc
-  slow_path_test.cc
-  ../../runtime/platform/context.S ../../runtime/platform/context.cc
-  ../../runtime/platform/registers.cc)
+  slow_path_test.cc ../../runtime/platform/context.S ../../runtime/platform/registers.cc)
 set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(plugin_tests PRIVATE stwlab_strict GTest::gtest_main)
 target_compile_definitions(plugin_tests PRIVATE
