@@ -14,7 +14,8 @@ set(wrapped
   pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock
   pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock pthread_rwlock_unlock)
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
-set(link_flags -Wl,-z,now "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map" ${wrapped})
+set(link_flags
+  -Wl,-z,now -Wl,-z,nodelete "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map" ${wrapped})
 
 set(common_compile_flags
   "-fplugin=@PREFIX@/lib/stwlab/stwcheck.so"

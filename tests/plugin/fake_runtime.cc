@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <map>
 #include <stdexcept>
 #include <utility>
 
@@ -16,7 +17,7 @@
 namespace stw::testing {
 namespace {
 
-Module* loading = nullptr;
+Registration* loading = nullptr;
 Observation seen;
 std::uint64_t steps_at_last_check = 0;
 bool poll_faulted = false;
@@ -83,13 +84,13 @@ void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_
 
 Module::Module(const std::string& variant)
     : path(SUBJECT_DIRECTORY "/subjects_" + variant + ".so") {
-  loading = this;
-  handle_ = dlopen(path.c_str(), RTLD_NOW);
-  loading = nullptr;
-  if (handle_ == nullptr) throw std::runtime_error(dlerror());
+  static std::map<std::string, Registration> loaded;
+  loading = &loaded[variant];
+  void* const handle = dlopen(path.c_str(), RTLD_NOW);
+  if (handle == nullptr) throw std::runtime_error(dlerror());
+  dlclose(handle);
+  Registration::operator=(*loading);
 }
-
-Module::~Module() { dlclose(handle_); }
 
 const Subject& Module::subject(const std::string& name) const {
   for (const Subject& candidate : subjects) {

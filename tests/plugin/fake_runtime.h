@@ -21,12 +21,18 @@ struct Observation {
   std::uint64_t checks() const { return guard_checks + page_polls; }
 };
 
+// What a module's constructors announce.
+struct Registration {
+  std::string instrumentation;
+  std::span<const Subject> subjects;
+  void (*probe)() = nullptr;
+  void* poll_page = nullptr;
+};
+
 // One build of subjects.cc, such as "loop_O2".
-class Module {
+class Module : public Registration {
  public:
   explicit Module(const std::string& variant);
-  Module(const Module&) = delete;
-  ~Module();
 
   const Subject& subject(const std::string& name) const;
 
@@ -35,13 +41,6 @@ class Module {
   Observation observe(const std::function<std::uint64_t()>& code) const;
 
   std::string path;
-  std::string instrumentation;
-  std::span<const Subject> subjects;
-  void (*probe)() = nullptr;
-  void* poll_page = nullptr;
-
- private:
-  void* handle_;
 };
 
 }  // namespace stw::testing

@@ -1,6 +1,7 @@
 // The dynamic linker merges template instances of one name. That must not put checked code into
 // the runtime, nor unchecked code into a module. At -O0 no inlining hides it.
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include "tests/plugin/compiler.h"
@@ -18,6 +19,10 @@ TEST(Linking, EachSideCallsItsOwnInstanceOfATemplate) {
 }
 
 TEST(Linking, AModuleExportsNothing) { EXPECT_EQ(exports_of(Module("page_O0").path).output, ""); }
+
+TEST(Linking, AModuleStaysLoadedOnceItIsClosed) {
+  EXPECT_NE(dlopen(Module("entry_O2").path.c_str(), RTLD_NOW | RTLD_NOLOAD), nullptr);
+}
 
 TEST(Linking, TheLibraryExportsNoneOfTheStandardLibrary) {
   const Outcome exports = exports_of(PREFIX "/lib/libstwlab.so");
