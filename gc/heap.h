@@ -32,13 +32,13 @@ std::vector<CollectorSummary> collector_summaries();
 // Once, before the runtime starts.
 void start_heap(const HeapSettings& settings);
 
-// Every M runs its whole life through this.
+// Every M runs its whole life through this. `life` never returns.
 void run_thread(detail::FunctionRef<void()> life);
 
 // One attempt at a whole collection, for the requester of forced stops. It never parks.
 rt::StopOutcome force_collection();
 
-// Once the run is over.
+// Once the run is over. It also turns the write barrier off for good.
 void add_heap_metrics(std::map<std::string, double>& metrics);
 
 }  // namespace stw::gc

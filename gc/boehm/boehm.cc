@@ -64,11 +64,8 @@ rt::StopOutcome Boehm::collect(StopReason reason) {
 
 void Boehm::run_thread(detail::FunctionRef<void()> life) { libgc::run_registered(life); }
 
-std::uint64_t Boehm::footprint_bytes() const { return GC_get_heap_size(); }
+std::uint64_t Boehm::footprint_bytes() const { return libgc::heap_bytes(); }
 
-std::uint64_t Boehm::exact_live_bytes() {
-  const rt::Region region;
-  return libgc::count_marked_bytes();
-}
+std::uint64_t Boehm::exact_live_bytes() { return libgc::count_marked_bytes(); }
 
 }  // namespace stw::gc

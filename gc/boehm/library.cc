@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -27,6 +28,10 @@ struct {
   const rt::WorldStop* stop;
   rt::Time marking_ended;
 } state;
+
+// Boehm signals each thread that is registered but not yet inside GC_do_blocking. So a new M holds
+// this from the one to the other, before any stop could hold it up, and a collection holds it too.
+std::mutex registering;
 
 STW_CONSERVATIVE void** gather_plausible(const void* begin, const void* end, void** out) {
   const auto least = reinterpret_cast<std::uintptr_t>(GC_least_plausible_heap_addr);
@@ -56,6 +61,15 @@ void push_roots() {
   GC_push_all(state.roots, end_of_roots);
 }
 
+void call_through(void* (*wrapper)(GC_fn_type, void*), detail::FunctionRef<void()> call) {
+  wrapper(
+      [](void* erased) -> void* {
+        (*static_cast<decltype(call)*>(erased))();
+        return nullptr;
+      },
+      &call);
+}
+
 // These variables override the API. GC_DONT_GC, for one, would silently skip every collection.
 void clear_environment() {
   std::vector<std::string> names;
@@ -82,6 +96,8 @@ void initialise(int markers) {
   GC_allow_register_threads();  // turns locking on, and starts the markers
   // The normal kind expects a byte of padding, and so never scans an object's last word.
   state.scanned_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 1));
+  // For large objects alone, whose stale words do no more than keep garbage until we clear them.
+  // A libgc built with its assertions refuses a scanned kind that it may not clear.
   state.uncleared_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 0));
   GC_unregister_my_thread();
 }
@@ -99,14 +115,17 @@ void run_registered(detail::FunctionRef<void()> life) {
   // Nothing scans this stack, so its true base, which takes malloc to find, is not needed.
   GC_stack_base base{};
   base.mem_base = __builtin_frame_address(0);
+  registering.lock();
   GC_register_my_thread(&base);
-  GC_do_blocking(
-      [](void* erased) -> void* {
-        (*static_cast<decltype(life)*>(erased))();
-        return nullptr;
-      },
-      &life);
-  GC_unregister_my_thread();
+  call_through(GC_do_blocking, [&] {
+    registering.unlock();
+    life();
+  });
+}
+
+void with_lock(detail::FunctionRef<void()> call) {
+  const rt::Region region;
+  call_through(GC_call_with_alloc_lock, call);
 }
 
 void* allocate_many(std::size_t object_bytes, bool scanned) {
@@ -126,6 +145,7 @@ void* allocate_large(std::size_t bytes, bool scanned) {
 }
 
 void collect(const rt::WorldStop& stop) {
+  const std::lock_guard hold(registering);
   const rt::Time begin = rt::now();
   state.stop = &stop;
   GC_enable();
@@ -137,17 +157,18 @@ void collect(const rt::WorldStop& stop) {
 
 std::uint64_t count_marked_bytes() {
   std::uint64_t total = 0;
-  GC_call_with_alloc_lock(
-      [](void* sum) -> void* {
-        GC_enumerate_reachable_objects_inner(
-            [](void*, std::size_t bytes, void* into) {
-              *static_cast<std::uint64_t*>(into) += bytes;
-            },
-            sum);
-        return nullptr;
-      },
-      &total);
+  with_lock([&] {
+    GC_enumerate_reachable_objects_inner(
+        [](void*, std::size_t bytes, void* sum) { *static_cast<std::uint64_t*>(sum) += bytes; },
+        &total);
+  });
   return total;
+}
+
+std::uint64_t heap_bytes() {
+  std::uint64_t bytes = 0;
+  with_lock([&] { bytes = GC_get_heap_size(); });
+  return bytes;
 }
 
 }  // namespace stw::gc::libgc

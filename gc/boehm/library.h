@@ -12,8 +12,10 @@ namespace stw::gc::libgc {
 
 // Once for the process.
 void start(int markers);
-// Runs `life` as a thread that Boehm knows of and never signals.
+// Runs `life`, which never returns, as a thread that Boehm knows of and never signals.
 void run_registered(detail::FunctionRef<void()> life);
+// Runs `call` in a Region and under Boehm's allocation lock, which GC_is_marked asks for.
+void with_lock(detail::FunctionRef<void()> call);
 
 // A list linked through the first word of each object. Only scanned objects are otherwise zeroed.
 void* allocate_many(std::size_t object_bytes, bool scanned);
@@ -24,5 +26,7 @@ void* allocate_large(std::size_t bytes, bool scanned);
 void collect(const rt::WorldStop& stop);
 // Walks every object that the last collection marked.
 std::uint64_t count_marked_bytes();
+// Taken from the OS, and not given back.
+std::uint64_t heap_bytes();
 
 }  // namespace stw::gc::libgc

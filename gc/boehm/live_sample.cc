@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gc/boehm/libgc.h"
+#include "gc/boehm/library.h"
 #include "runtime/platform/memory.h"
 
 namespace stw::gc {
@@ -30,9 +31,9 @@ void LiveSample::note(Run run, std::size_t object_bytes, std::size_t& position) 
 
 std::uint64_t LiveSample::live_bytes(const rt::WorldStop&) {
   // GC_base is null for an object whose whole block was freed.
-  void** const end = std::remove_if(
-      objects_, objects_ + count_.load(std::memory_order_relaxed),
-      [](void* object) { return GC_base(object) != object || !GC_is_marked(object); });
+  const auto dead = [](void* object) { return GC_base(object) != object || !GC_is_marked(object); };
+  void** end = objects_ + count_.load(std::memory_order_relaxed);
+  libgc::with_lock([&] { end = std::remove_if(objects_, end, dead); });
   count_.store(end - objects_, std::memory_order_relaxed);
   return (end - objects_) * kStride;
 }
