@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
-#include "gc/backoff.h"
 #include "gc/fault.h"
 #include "gc/processor_cache.h"
+#include "runtime/platform/lock.h"
 
 namespace stw::gc {
 namespace {
 
+using rt::Backoff;
 using rt::StopOutcome;
 
 // Some tens of microseconds. A step also ends as soon as a stop is requested.
@@ -21,6 +22,18 @@ constexpr Effort kEffortPerRootPiece = 16 << 10;
 constexpr std::size_t kSweptBeforeStart = 8;
 
 void set_marking(bool on) { __atomic_store_n(&detail::stw_marking, on, __ATOMIC_RELAXED); }
+
+// A stop waits for the caller, so it must not sleep. In a Region, its yield to the OS is not taken
+// for a library call of the program's.
+void wait_for_others(Backoff& backoff) {
+  const rt::Region region;
+  backoff.wait_awake();
+}
+
+void note_stall(StallKind kind, rt::Time begin) {
+  const rt::Region region;
+  ProcessorCache::current().note_stall(kind, begin, rt::now());
+}
 
 bool take_one(std::atomic<int>& count) {
   int seen = count.load(std::memory_order_relaxed);
@@ -54,12 +67,10 @@ void Concurrent::pace(std::uint64_t bytes) {
 void Concurrent::await_request() {
   const rt::Time begin = rt::now();
   Backoff backoff;
-  while (in_transition_.load(std::memory_order_relaxed) && !detail::stop_requested())
-    backoff.wait();
-  {
-    const rt::Region region;
-    ProcessorCache::current().note_stall(StallKind::kAllocation, begin, rt::now());
+  while (in_transition_.load(std::memory_order_relaxed) && !detail::stop_requested()) {
+    wait_for_others(backoff);
   }
+  note_stall(StallKind::kAllocation, begin);
   rt::safepoint();
 }
 
@@ -75,7 +86,6 @@ StopOutcome Concurrent::collect(StopReason reason) {
   return start == StopOutcome::kDone ? complete_cycle(reason) : start;
 }
 
-// The flag is never held across a switch, so whoever finds it taken has only a stop to wait for.
 StopOutcome Concurrent::transition(StopReason reason, detail::FunctionRef<bool()> wanted,
                                    detail::FunctionRef<void(const rt::WorldStop&)> work) {
   if (in_transition_.exchange(true, std::memory_order_acquire)) {
@@ -95,8 +105,8 @@ StopOutcome Concurrent::transition(StopReason reason, detail::FunctionRef<bool()
 }
 
 StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<bool()> wanted) {
-  static constexpr rt::Shade kAddRoots = [](const void* begin, const void* end) {
-    static_cast<Concurrent*>(the_collector())->marker().add_roots(processor_id(), begin, end);
+  static constexpr rt::Shade kShade = [](const void* begin, const void* end) {
+    static_cast<Concurrent*>(the_collector())->marker().shade_words(processor_id(), begin, end);
   };
   static constexpr rt::Shade kIgnore = [](const void*, const void*) {};
 
@@ -110,9 +120,13 @@ StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<boo
     if (reason == StopReason::kHeap) pacer().make_due();
 
     const rt::Time begin = rt::now();
-    if (!has_fault(Fault::kNoGlobals)) rt::visit_globals(stop, kAddRoots);
+    if (!has_fault(Fault::kNoGlobals)) {
+      rt::visit_globals(stop, [&](const void* first, const void* end) {
+        marker().add_roots(processor_id(), first, end);
+      });
+    }
     const bool faulty = has_fault(Fault::kNoGoroutines) || has_fault(Fault::kNoRootBlocks);
-    rt::begin_root_snapshot(stop, faulty ? kIgnore : kAddRoots);
+    rt::begin_root_snapshot(stop, faulty ? kIgnore : kShade);
     stop.work().mark_ns = (rt::now() - begin).count();
     roots_left_.store(true, std::memory_order_relaxed);
     set_marking(true);
@@ -157,7 +171,7 @@ StopOutcome Concurrent::complete_cycle(StopReason reason) {
       if (reason == StopReason::kForced) rt::await_restart();
       if (finish_marking(reason) == StopOutcome::kTimedOut) return StopOutcome::kTimedOut;
     }
-    backoff.wait();
+    wait_for_others(backoff);
   }
   return StopOutcome::kDone;
 }
@@ -184,11 +198,9 @@ void Concurrent::assist(std::uint64_t bytes) {
     const Effort spent = step(overrun ? kEffortPerStep : std::min(owed, kEffortPerStep));
     // Others hold all the work, as they do when it is one long list.
     if (spent == 0 && !overrun) return;
-    if (spent == 0) backoff.wait();
+    if (spent == 0) wait_for_others(backoff);
     owed -= spent;
-    const rt::Region region;
-    ProcessorCache::current().note_stall(spent > 0 ? StallKind::kAssist : StallKind::kAllocation,
-                                         begin, rt::now());
+    note_stall(spent > 0 ? StallKind::kAssist : StallKind::kAllocation, begin);
   }
 }
 
@@ -220,7 +232,7 @@ void Concurrent::mark_in_background() {
     if (step(kEffortPerStep) > 0) {
       backoff = {};
     } else if (marking() && !out_of_work()) {
-      backoff.wait();
+      wait_for_others(backoff);
     } else if (marking() && pacer().due()) {
       finish_marking(StopReason::kHeap);
     } else if (retire_if_idle()) {

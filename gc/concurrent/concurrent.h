@@ -9,6 +9,15 @@
 // barrier on the pointer that is stored, would have that stop scan every stack again.
 //
 // Goroutines mark in proportion to what they allocate, and background markers use the idle Ps.
+//
+//   1. Only the holder of `in_transition_` asks for either stop. It never switches meanwhile, so
+//      whoever finds the flag taken has only a stop to wait for.
+//   2. Work is made and held only in a Region. So out_of_work() is a hint while the world runs, and
+//      exact at a stop: a second stop that finds work restarts the world, and marking goes on.
+//   3. While marking, a due pacer means that anyone may end the cycle. Otherwise that is left to
+//      the caller of collect(), or to a later allocation.
+//   4. A background marker counts itself asleep in a Region, and only if it has nothing to do. So
+//      whoever starts a cycle either wakes it, or is seen by it.
 #pragma once
 
 #include <atomic>
@@ -24,7 +33,7 @@ class Concurrent final : public MarkSweep {
 
   void pace(std::uint64_t bytes) override;
   rt::StopOutcome collect(StopReason reason) override;
-  void shade(int p, const void* pointer) override { marker().add_if_white(p, pointer); }
+  void shade(int p, const void* pointer) override { marker().shade(p, pointer); }
 
  private:
   static bool marking() { return __atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED); }

@@ -29,6 +29,13 @@ using Mark = std::uint8_t;
 inline constexpr Mark kFreeMark = 0;
 constexpr Mark opposite(Mark colour) { return colour ^ 3; }
 
+// Returns whether the mark was white. Two callers that race may both be told so.
+STW_INLINE bool blacken(Mark& mark, Mark white) {
+  if (__atomic_load_n(&mark, __ATOMIC_RELAXED) != white) return false;
+  __atomic_store_n(&mark, opposite(white), __ATOMIC_RELAXED);
+  return true;
+}
+
 // A block's marks are a whole number of aligned groups, which the sweeper takes at one go.
 inline constexpr std::uint32_t kMarksPerGroup = 16;
 

@@ -8,6 +8,9 @@
 namespace stw::gc {
 namespace {
 
+// With this many packets waiting, roots may be coming in faster than they are marked.
+constexpr std::size_t kPacketsWhenBehind = 64;
+
 bool must_leave(Marker::Until until) {
   return until == Marker::Until::kStopRequested && detail::stop_requested();
 }
@@ -18,6 +21,7 @@ Marker::Marker(const Layout& layout, int procs) : layout_(layout), pool_(procs, 
 
 void Marker::begin(const rt::WorldStop&, Mark white) {
   white_ = white;
+  behind_.store(false, std::memory_order_relaxed);
   effort_.store(0, std::memory_order_relaxed);
   marked_bytes_.store(0, std::memory_order_relaxed);
 }
@@ -32,12 +36,24 @@ void Marker::add_roots(int p, const void* begin, const void* end) {
   }
 }
 
-STW_CONSERVATIVE void Marker::add_if_white(int p, const void* pointer) {
-  const Work offset = layout_.offset_of(pointer);
+// It marks the object at once, so that only the first call for it leaves any work.
+STW_CONSERVATIVE void Marker::shade(int p, const void* pointer) {
+  const std::size_t offset = layout_.offset_of(pointer);
   if (offset >= layout_.bytes()) return;
-  if (__atomic_load_n(layout_.slot_at(offset).mark, __ATOMIC_RELAXED) == white_) {
-    pool_.add(p, {&offset, 1});
+  const Slot slot = layout_.slot_at(offset);
+  if (!blacken(*slot.mark, white_)) return;
+  marked_bytes_.fetch_add(slot.bytes, std::memory_order_relaxed);
+  if (slot.scanned_bytes == 0) return;
+  const Work contents = whole_object(slot.offset, slot.scanned_bytes);
+  pool_.add(p, {&contents, 1});
+}
+
+STW_CONSERVATIVE void Marker::shade_words(int p, const void* begin, const void* end) {
+  if (!behind_.load(std::memory_order_relaxed)) {
+    if (pool_.unfinished() < kPacketsWhenBehind) return add_roots(p, begin, end);
+    behind_.store(true, std::memory_order_relaxed);
   }
+  for (auto* word = static_cast<void* const volatile*>(begin); word < end; ++word) shade(p, *word);
 }
 
 Effort Marker::drain(int p, Effort budget, Until until) {

@@ -20,13 +20,16 @@ class Marker {
 
   // Has whatever these words point to marked. It reads no mark, so it is quick.
   void add_roots(int p, const void* begin, const void* end);
-  void add_if_white(int p, const void* pointer);
+  // These two are for pointers that the running program gives up, any number of times each and
+  // perhaps with no marker running. The memory that they take is bounded by the heap's objects.
+  void shade(int p, const void* pointer);
+  void shade_words(int p, const void* begin, const void* end);
 
   enum class Until { kDone, kStopRequested };
   // Marks until `budget` is spent or no work can be had. Returns the effort spent.
   Effort drain(int p, Effort budget, Until until);
 
-  bool done() const { return pool_.empty(); }
+  bool done() const { return pool_.unfinished() == 0; }
   Effort effort() const { return effort_.load(std::memory_order_relaxed); }
   std::uint64_t marked_bytes() const { return marked_bytes_.load(std::memory_order_relaxed); }
 
@@ -35,6 +38,7 @@ class Marker {
 
   const Layout& layout_;
   Mark white_ = kFreeMark;
+  std::atomic<bool> behind_{false};  // work has piled up at some point in this cycle
   WorkPool pool_;
   alignas(rt::kCacheLineBytes) std::atomic<Effort> effort_{0};
   std::atomic<std::uint64_t> marked_bytes_{0};

@@ -1,7 +1,6 @@
 #include "gc/marksweep/tracer.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "gc/roots.h"
@@ -10,16 +9,6 @@ namespace stw::gc {
 namespace {
 
 constexpr Effort kEffortPerPointer = 16;
-
-// A part is the 2^order chunks from an offset, or as many of them as its object has.
-constexpr unsigned kOrderShift = 56;
-constexpr Work part_at(std::size_t offset, std::size_t order) {
-  return offset | (order + 1) << kOrderShift;
-}
-constexpr Work whole_object(std::size_t offset, std::size_t scanned_bytes) {
-  return part_at(offset, std::bit_width((scanned_bytes - 1) / Tracer::kChunkBytes));
-}
-constexpr bool is_part(Work work) { return work >> kOrderShift != 0; }
 
 using Word = const volatile std::uintptr_t;
 
@@ -39,13 +28,6 @@ struct Stack {
   Work* const entries;
   std::size_t count;
 };
-
-// Not a test-and-set: see layout.h.
-STW_INLINE bool blacken(Mark& mark, Mark white) {
-  if (__atomic_load_n(&mark, __ATOMIC_RELAXED) != white) return false;
-  __atomic_store_n(&mark, opposite(white), __ATOMIC_RELAXED);
-  return true;
-}
 
 }  // namespace
 

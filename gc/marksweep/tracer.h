@@ -7,6 +7,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -67,5 +68,16 @@ class Tracer {
 };
 
 static_assert(Tracer::kRoomForRound < Packet::kCapacity * 3 / 4);
+
+// A part is the 2^order chunks from an offset, or as many of them as its object has. The object is
+// already marked.
+inline constexpr unsigned kOrderShift = 56;
+constexpr Work part_at(std::size_t offset, std::size_t order) {
+  return offset | (order + 1) << kOrderShift;
+}
+constexpr Work whole_object(std::size_t offset, std::size_t scanned_bytes) {
+  return part_at(offset, std::bit_width((scanned_bytes - 1) / Tracer::kChunkBytes));
+}
+constexpr bool is_part(Work work) { return work >> kOrderShift != 0; }
 
 }  // namespace stw::gc

@@ -17,7 +17,7 @@
 
 namespace stw::gc {
 
-// The offset of a word's target in the heap, or a part of a large object (see tracer.cc).
+// The offset of a word's target in the heap, or a part of a marked object (see tracer.h).
 using Work = std::uint64_t;
 
 // A stack.
@@ -29,7 +29,7 @@ struct Packet {
   std::array<Work, kCapacity> entries;
 };
 
-// All but empty() are for the holder of `p`, in a Region or a stop.
+// All but unfinished() are for the holder of `p`, in a Region or a stop.
 class WorkPool {
  public:
   WorkPool(int procs, std::size_t most_bytes);
@@ -46,8 +46,8 @@ class WorkPool {
     return shelves_[p].packets.load(std::memory_order_relaxed) != nullptr;
   }
 
-  // No packet is shelved or held. Acquire: pairs with hand_back().
-  bool empty() const { return unfinished_.load(std::memory_order_acquire) == 0; }
+  // The packets that are shelved or held. Acquire: pairs with hand_back().
+  std::size_t unfinished() const { return unfinished_.load(std::memory_order_acquire); }
 
  private:
   struct alignas(rt::kCacheLineBytes) Shelf {

@@ -5,8 +5,8 @@
 #include <atomic>
 #include <limits>
 
-#include "gc/backoff.h"
 #include "gc/roots.h"
+#include "runtime/platform/lock.h"
 
 namespace stw::gc {
 namespace {
@@ -57,11 +57,11 @@ void Parallel::mark(const rt::WorldStop& stop) {
   if (done()) return;
 
   stop.run_in_parallel(helpers_, [&](int p) {
-    for (Backoff backoff; !done();) {
+    for (rt::Backoff backoff; !done();) {
       if (marker().drain(p, kUnlimited, Marker::Until::kDone) > 0 || add_next_roots(p)) {
         backoff = {};
       } else {
-        backoff.wait();
+        backoff.wait_awake();
       }
     }
   });

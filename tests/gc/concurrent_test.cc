@@ -1,8 +1,10 @@
 // What is particular to marking beside the program.
 #include <array>
+#include <fstream>
 #include <memory>
 
 #include "gc/fault.h"
+#include "runtime/platform/memory.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {
@@ -97,6 +99,49 @@ TEST_P(Hiding, WhatAParkedSenderHeldFails) {
   });
 }
 
+std::size_t resident_bytes() {
+  std::size_t mapped_pages = 0;
+  std::size_t resident_pages = 0;
+  EXPECT_TRUE(std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages);
+  return resident_pages * rt::kPageBytes;
+}
+
+// A program that keeps its only P busy and allocates nothing leaves the marker standing.
+class StarvedMarking : public Hiding {
+ protected:
+  template <class Move>
+  static void expect_no_pile_up(Move move) {
+    constexpr std::size_t kMoves = 1'000'000;
+    Link* const list = make_list(10);
+    allocate_until_marking_is(true);
+    for (std::size_t i = 0; i < kMoves; ++i) move(list);
+    const std::size_t before = resident_bytes();
+    for (std::size_t i = 0; i < kMoves; ++i) move(list);
+    EXPECT_LT(resident_bytes(), before + kMoves * sizeof(void*) / 2);
+    ASSERT_TRUE(marking());
+    allocate_until_marking_is(false);
+    EXPECT_TRUE(is_whole_list(list, 10));
+  }
+};
+STW_INSTANTIATE(StarvedMarking, .policies = {"none"}, .procs = {1}, .collectors = {"concurrent"});
+
+TEST_P(StarvedMarking, TakesNoMemoryForEachAssignment) {
+  run([] {
+    auto* slot = gc::make<gc::Ptr<Link>>();
+    expect_no_pile_up([=](Link* list) { *slot = list; });
+  });
+}
+
+TEST_P(StarvedMarking, TakesNoMemoryForEachValueReceived) {
+  run([] {
+    const Chan<Link*> channel(1);
+    expect_no_pile_up([&](Link* list) {
+      channel.send(list);
+      keep(channel.recv().value_or(nullptr));
+    });
+  });
+}
+
 STW_TEST_SUITE(Cycles, .policies = {"adaptive"}, .procs = {1, 2}, .collectors = {"concurrent"});
 
 TEST_P(Cycles, HaveTwoStopsThatShareANumber) {
@@ -178,8 +223,7 @@ TEST_P(SecondStops, ThatTimeOutLeaveTheCycleMarking) {
     allocate_until_marking_is(false);
     EXPECT_TRUE(is_whole_list(list, 1000));
   });
-  const auto timed_out = [](const StopRecord& stop) { return stop.timed_out; };
-  EXPECT_GE(std::count_if(result.stops.begin(), result.stops.end(), timed_out), 2);
+  EXPECT_GE(std::ranges::count_if(result.stops, &StopRecord::timed_out), 2);
 }
 
 STW_TEST_SUITE(Crowds, .policies = {"adaptive"}, .procs = {16}, .collectors = {"concurrent"});
@@ -192,6 +236,7 @@ TEST_P(Crowds, OfAllocatorsDoNotOutrunTheCollector) {
       });
     }
     sleep(500ms);
+    while (gc::statistics().collections == 0) sleep(1ms);
   });
   ASSERT_FALSE(result.stops.empty());
   for (const StopRecord& stop : result.stops) ASSERT_LT(stop.work.heap_bytes, 16 * kMiB);
