@@ -10,13 +10,13 @@
 #include "gc/collector.h"
 #include "gc/fault.h"
 #include "gc/processor_cache.h"
-#include "runtime/platform/memory.h"
 
 namespace stw::gc {
 namespace {
 
 constexpr std::ptrdiff_t kClearedAtOnce = 16 << 10;
-// Others may use up the room that a collection made before its requester runs again.
+// Others may use up the room that a collection made before its requester runs again. After this
+// many, an allocation that fits beside the live objects goes ahead whatever garbage there is.
 constexpr int kCollectionsPerAllocation = 32;
 
 class OutOfMemory : public std::bad_alloc {
@@ -52,16 +52,15 @@ char* take_or_collect(Collector& collector, std::size_t bytes, Take take) {
   Pacer& pacer = collector.pacer();
   bool collected = false;
   for (int attempt = 0;; ++attempt) {
-    if (pacer.has_room_for(bytes)) [[likely]] {
+    const bool full = collected && pacer.live_bytes() + bytes > pacer.limit_bytes();
+    const bool last = attempt == kCollectionsPerAllocation;
+    if (pacer.has_room_for(bytes) || (last && collected && !full)) [[likely]] {
       const rt::Region region;
       if (char* object = take()) return object;
     }
     if (!collector.frees_memory()) rt::end_run(EndedBy::kHeapLimit);
-    if (bytes > pacer.limit_bytes() ||
-        (collected && pacer.live_bytes() + bytes > pacer.limit_bytes())) {
-      throw OutOfMemory("the heap is full", bytes, pacer);
-    }
-    if (attempt == kCollectionsPerAllocation) {
+    if (full || bytes > pacer.limit_bytes()) throw OutOfMemory("the heap is full", bytes, pacer);
+    if (last) {
       throw OutOfMemory(collected ? "collecting makes no room" : "the world does not stop", bytes,
                         pacer);
     }
@@ -76,14 +75,11 @@ Collector& collector_of_goroutine() {
 
 }  // namespace
 
-char* reserve_heap(std::size_t bytes) {
-  return static_cast<char*>(rt::reserve_memory(bytes, "the heap"));
-}
-
 void clear_between_safepoints(char* begin, char* end) {
-  for (; begin < end; begin += kClearedAtOnce) {
+  for (; begin < end; begin += kClearedAtOnce, rt::safepoint()) {
+    // Or a stop that waits for the memset would blame a library that the program never called.
+    const rt::Region region;
     std::memset(begin, 0, std::min(end - begin, kClearedAtOnce));
-    rt::safepoint();
   }
 }
 

@@ -55,9 +55,6 @@ class Collector {
 // The run's collector. Null before start_heap(), and never destroyed: frozen threads refer to it.
 Collector* the_collector();
 
-// Address space for objects.
-char* reserve_heap(std::size_t bytes);
-
 // Zeroes memory of any size without holding up a stop.
 void clear_between_safepoints(char* begin, char* end);
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "gc/collector.h"
-
 namespace stw::gc {
 namespace {
 
@@ -17,7 +15,7 @@ Block blocks_for(std::uint64_t heap_limit) {
 
 Layout::Layout(std::uint64_t heap_limit)
     : blocks_(blocks_for(heap_limit)),
-      base_(reserve_heap(bytes())),
+      base_(static_cast<char*>(rt::reserve_memory(bytes(), "the heap"))),
       kinds_(reserve_table<Kind>(blocks_)),
       large_(reserve_table<LargeInfo>(blocks_)),
       shapes_() {

@@ -1,9 +1,13 @@
 #include "gc/none/none.h"
 
+#include "runtime/platform/memory.h"
+
 namespace stw::gc {
 
 None::None(const HeapSettings& settings)
-    : Collector(settings), capacity_(pacer().limit_bytes()), memory_(reserve_heap(capacity_)) {}
+    : Collector(settings),
+      capacity_(pacer().limit_bytes()),
+      memory_(static_cast<char*>(rt::reserve_memory(capacity_, "the heap"))) {}
 
 Run None::take_run(int, std::size_t pool) {
   const std::size_t bytes = detail::object_bytes_of(pool);

@@ -1,4 +1,7 @@
 // What an allocation gives, and what keeps it.
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <array>
 
 #include "gc/marksweep/sweeper.h"
@@ -214,6 +217,27 @@ TEST_P(Sweeping, GivesFreeMemoryBackToTheSystem) {
     const auto released = [](const unsigned char* address) { return *address == 0; };
     EXPECT_GT(std::count_if(addresses.begin(), addresses.end(), released), 2048);
     EXPECT_TRUE(is_filled(gc::make_array<unsigned char>(64 * kMiB), 64 * kMiB, 0));
+  });
+}
+
+// The kernel refuses to take back a locked page, which so keeps its contents.
+TEST_P(Sweeping, ClearsMemoryThatCannotGoBackToTheSystem) {
+  run([] {
+    constexpr std::size_t kCount = 512;
+    constexpr std::size_t kBytes = 60 * kKiB;
+    auto* objects = gc::make_array<gc::Ptr<unsigned char>>(kCount);
+    for (std::size_t i = 0; i < kCount; ++i) objects[i] = make_filled(kBytes, 1);
+    // Not through mlock(), which the sanitizers turn into nothing.
+    for (std::size_t i = kCount - 8; i < kCount; ++i) {
+      ASSERT_EQ(syscall(SYS_mlock, objects[i].get(), 1), 0);
+    }
+    std::fill_n(objects, kCount, nullptr);
+    gc::collect();
+    while (gc::statistics().footprint_bytes > 16 * kMiB) sleep(1ms);
+    for (std::size_t i = 0; i < kCount; ++i) {
+      objects[i] = gc::make_array<unsigned char>(kBytes);
+      ASSERT_TRUE(is_filled(objects[i], kKiB, 0));
+    }
   });
 }
 

@@ -73,10 +73,10 @@ TEST_P(Holdouts, PutCollectionOffUntilTheHeapHasGrownFurther) {
     while (stage != 3) yield();
     while (gc::statistics().collections == 0) churn(200, kMiB);
   });
-  const auto timed_out = std::count_if(result.stops.begin(), result.stops.end(),
-                                       [](const StopRecord& stop) { return stop.timed_out; });
-  EXPECT_GE(timed_out, 4);
-  EXPECT_LE(timed_out, 20);
+  // From 4 MiB to 16 by quarters. After the forced one, a busy machine may time out any number.
+  const auto forced = std::ranges::find(result.stops, StopReason::kForced, &StopRecord::reason);
+  EXPECT_GE(forced - result.stops.begin(), 6);
+  EXPECT_LE(forced - result.stops.begin(), 9);
 }
 
 STW_TEST_SUITE(HeapLimit, .policies = {"adaptive"}, .procs = {1, 8},
@@ -94,6 +94,28 @@ TEST_P(HeapLimit, IsNotReachedByGarbage) {
         churners.done();
       });
     }
+    churners.wait();
+    keep(ballast);
+  });
+}
+
+TEST_P(HeapLimit, IsNotReachedByTheGarbageOfOthers) {
+  config.heap_limit = 8 * kMiB;
+  run([] {
+    const auto* ballast = make_ballast(2 * kMiB);
+    std::atomic<bool> released{false};
+    WaitGroup churners;
+    churners.add(4);
+    for (int i = 0; i < 4; ++i) {
+      go([&] {
+        while (!released) keep(gc::make_array<char>(1000));
+        churners.done();
+      });
+    }
+    while (gc::statistics().collections < 3) yield();
+    // The others use up the difference as soon as each collection ends.
+    EXPECT_NO_THROW(keep(gc::make_array<char>(6 * kMiB - 384 * kKiB)));
+    released = true;
     churners.wait();
     keep(ballast);
   });

@@ -1,6 +1,8 @@
 // Goroutines that are stopped at an arbitrary instruction.
 #include <array>
 
+#include "gc/collector.h"
+#include "runtime/platform/memory.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {
@@ -63,12 +65,12 @@ STW_TEST_SUITE(Signals, .policies = {"signal", "adaptive"}, .procs = {2},
                .collectors = kFreeingCollectors);
 
 TEST_P(Signals, KeepWhatIsOnlyInARegisterOrTheRedZone) {
-  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  STW_SKIP_UNDER(Thread, kDefersSignals);
   run([] { EXPECT_GE(live_while_holding(kDisguise), 4 * kHeldBytes); });
 }
 
 TEST_P(Signals, ControlWithoutRegisterRootsLosesTheObjects) {
-  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  STW_SKIP_UNDER(Thread, kDefersSignals);
   run([] { EXPECT_LT(live_while_holding(0), 2 * kHeldBytes); });
 }
 
@@ -96,7 +98,7 @@ void collect_beside(Step step) {
 }
 
 TEST_P(Signals, InsideTheBarrierLoseNothing) {
-  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  STW_SKIP_UNDER(Thread, kDefersSignals);
   config.verify_heap = true;
   run([] {
     constexpr std::size_t kSlots = 512;
@@ -111,6 +113,27 @@ TEST_P(Signals, InsideTheBarrierLoseNothing) {
     keep(make_list(4 * kSlots));
     for (std::size_t i = 0; i < kSlots; ++i) EXPECT_TRUE(is_whole_list(slots[i], 3));
   });
+}
+
+// A refusal is counted by where the signal found the thread, as the cause of a late stop is.
+TEST_P(Signals, InsideTheClearingOfAnObjectFindTheRuntimeAndNoLibrary) {
+  STW_SKIP_UNDER(Thread, kDefersSignals);
+  const Result result = run([] {
+    constexpr std::size_t kBytes = 64 * kKiB;
+    auto* object = static_cast<char*>(rt::reserve_memory(kBytes, "a test"));
+    collect_beside([object](long) {
+      gc::clear_between_safepoints(object, object + kBytes);
+      // Page faults make the next clearing slow enough for a signal to land in it.
+      const rt::Region region;
+      rt::release_memory(object, kBytes);
+    });
+  });
+  SignalCounts sum;
+  for (const StopRecord& stop : result.stops) {
+    sum.refused_foreign_code += stop.signals.refused_foreign_code;
+    sum.refused_runtime += stop.signals.refused_runtime;
+  }
+  EXPECT_LE(sum.refused_foreign_code, sum.refused_runtime / 10);
 }
 
 // Whether any of the objects that `allocate` gives is handed out again while it is in use.
@@ -148,7 +171,7 @@ STW_TEST_SUITE(SignalControls, .policies = {"signal"}, .procs = {2},
                .collectors = {"boehm", "parallel"});
 
 TEST_P(SignalControls, StoppingInsideTheAllocatorCorruptsTheHeap) {
-  STW_SKIP_UNDER(Thread, "it defers signals until the loop has ended");
+  STW_SKIP_UNDER(Thread, kDefersSignals);
   // Boehm may crash on its own free lists before the test sees the damage.
   const auto run_until_damaged = [this] {
     run([] {

@@ -232,7 +232,8 @@ TEST_P(RewiringControls, FailWithoutRootBlocks) {
   expect_failure(gc::Fault::kNoRootBlocks, "heap check");
 }
 TEST_P(RewiringControls, FailWithFreeListsKept) {
-  expect_failure(gc::Fault::kKeepRuns, "heap check|lost a node");
+  // Memory that is handed out twice can damage a link before any checksum.
+  expect_failure(gc::Fault::kKeepRuns, "heap check|lost a node|segmentation fault|misaligned");
 }
 
 class BarrierControl : public RewiringControls {};
