@@ -211,7 +211,7 @@ void LateWatch::look(std::span<Processor* const> late, Time time) {
 const Diagnosis* LateWatch::diagnose(std::span<Processor* const> suspects,
                                      const StopEntry& entry) const {
   const Duration waited = entry.stopped - requested_;
-  if (waited < kLate || suspects.empty()) return nullptr;
+  if (waited < kLate) return nullptr;
 
   // Among several, one that ran or slept is a better answer than one that it kept off the CPU.
   const Processor* culprit = nullptr;

@@ -23,7 +23,7 @@ class LateWatch {
   Time next_look() const { return next_look_; }
   void look(std::span<Processor* const> late, Time time);
 
-  // After the restart. `suspects` are the Ps that came last, or that never came.
+  // After the restart. There is at least one suspect.
   const Diagnosis* diagnose(std::span<Processor* const> suspects, const StopEntry& entry) const;
 
  private:

@@ -45,7 +45,7 @@ void count_outcome(bool stopped) {
 
 }  // namespace
 
-Stopper::Stopper(const Policy& policy, const Processor* own, Time requested)
+Stopper::Stopper(const Policy& policy, Processor* own, Time requested)
     : policy_(&policy),
       own_(own),
       epoch_(stop_epoch().load(std::memory_order_relaxed) + 1),
@@ -80,6 +80,12 @@ bool Stopper::stop(Time deadline, bool others_may_spin) {
 bool Stopper::insist(const Policy& policy, Time deadline) {
   policy_ = &policy;
   return await_arrivals(deadline, {});
+}
+
+// Those that never came, or else the last to come. If none was ever late, any delay was our own.
+Processors Stopper::suspects() const {
+  if (late_count_ != 0) return late();
+  return last_count_ != 0 ? Processors(waiting_.data(), last_count_) : Processors(&own_, 1);
 }
 
 bool Stopper::drop_arrivals() {
@@ -146,8 +152,7 @@ void Stopper::restart(StopReason reason) {
   entry_.by_requester = own_->dedicated.load(std::memory_order_relaxed);
   for (const Processor& p : processors) entry_.slot(p.id).activity = activities_[p.id];
   entry_.slot(own_->id).goroutine.copy_from(*own_->goroutine.load(std::memory_order_relaxed));
-  entry_.diagnosis =
-      watch_.diagnose({waiting_.data(), entry_.timed_out ? late_count_ : last_count_}, entry_);
+  entry_.diagnosis = watch_.diagnose(suspects(), entry_);
   finish_stop_entry();
 }
 

@@ -14,7 +14,7 @@ namespace stw::rt {
 class Stopper {
  public:
   // `own` is the P that asks, which is not waited for; the supervisor has none.
-  Stopper(const Policy& policy, const Processor* own, Time requested);
+  Stopper(const Policy& policy, Processor* own, Time requested);
 
   // Returns whether every P had stopped by `deadline`.
   bool stop(Time deadline, bool others_may_spin);
@@ -27,13 +27,14 @@ class Stopper {
   void restart(StopReason reason);
 
  private:
-  std::span<Processor* const> late() const { return {waiting_.data(), late_count_}; }
+  Processors late() const { return {waiting_.data(), late_count_}; }
+  Processors suspects() const;
   bool drop_arrivals();
   bool await_arrivals(Time deadline, Duration first_retry);
   void sleep_until(Time time);
 
   const Policy* policy_;
-  const Processor* own_;
+  Processor* const own_;
   const std::uint32_t epoch_;
   StopEntry& entry_;
   const Time requested_;

@@ -146,7 +146,11 @@ void WorldStop::run_in_parallel(int helpers, FunctionRef<void(int p)> task) cons
 
 void await_restart() {
   for (const Processor& p : processors) {
-    for (Backoff backoff; p.is(ProcessorState::kStopped); backoff.wait()) safepoint();
+    for (Backoff backoff; p.is(ProcessorState::kStopped);) {
+      safepoint();
+      const Region region;  // if another stop has to wait for this, the runtime is to blame
+      backoff.wait_awake();
+    }
   }
 }
 

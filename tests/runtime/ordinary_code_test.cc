@@ -218,6 +218,20 @@ TEST_P(OrdinaryCode, KeepsRegistersAndFrames) {
           the_rounding_mode_survives, deep_recursion_works});
 }
 
+TEST_P(OrdinaryCode, StartsWithTheDefaultRoundingMode) {
+  config.wait_for_goroutines = true;
+  run([] {
+    // The second goroutine takes over the stack of the first.
+    go([] {
+      go([] {
+        EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+        EXPECT_EQ(_MM_GET_ROUNDING_MODE(), _MM_ROUND_NEAREST);
+      });
+      std::fesetround(FE_UPWARD);
+    });
+  });
+}
+
 TEST_P(OrdinaryCode, UsesTheCLibrary) {
   repeat({malloc_and_callbacks_work, stdio_works, call_once_runs_its_own_callable});
 }
