@@ -49,11 +49,17 @@ void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place) {
   m.samples->taken.store(index + 1, std::memory_order_release);
 }
 
-void refuse(const Processor& p, CodeKind place) {
+// The entry that counts a signal with these requests, if any does.
+StopEntry* stop_served_by(std::uint32_t requests) {
+  const std::uint32_t epoch = stop_epoch().load();
+  const bool serves = (requests & (kPreemptRequest | kStopAnywhereRequest)) != 0;
+  return serves && is_stopping(epoch) ? &stop_entry(epoch) : nullptr;
+}
+
+void refuse(const Processor& p, std::uint32_t requests, CodeKind place) {
   trace_instant(TraceKind::kSignalRefused, p);
-  if (const std::uint32_t epoch = stop_epoch().load(); is_stopping(epoch)) {
-    StopEntry& entry = stop_entry(epoch);
-    ++(place == CodeKind::kForeign ? entry.refused_foreign_code : entry.refused_runtime);
+  if (StopEntry* entry = stop_served_by(requests)) {
+    ++(place == CodeKind::kForeign ? entry->refused_foreign_code : entry->refused_runtime);
   }
 }
 
@@ -69,7 +75,7 @@ void on_request(int /*signal*/, siginfo_t* /*info*/, void* context) {
   if ((requests & ~kSampleRequest) == 0) return;
 
   const bool anywhere = (requests & kStopAnywhereRequest) != 0 && !in_runtime();
-  if (place != CodeKind::kInstrumented && !anywhere) return refuse(*m->processor, place);
+  if (place != CodeKind::kInstrumented && !anywhere) return refuse(*m->processor, requests, place);
   answer_signal(*m, place == CodeKind::kInstrumented);
 }
 
@@ -135,9 +141,7 @@ bool send_signal(Machine& m, SignalRequest request) {
 void preempt_by_signal(const Processor& p, SignalRequest request) {
   if (!p.is(ProcessorState::kRunning) || !send_signal(*p.machine.load(), request)) return;
   trace_instant(TraceKind::kSignalSent, p);
-  if (const std::uint32_t epoch = stop_epoch().load(); is_stopping(epoch)) {
-    ++stop_entry(epoch).signals_sent;
-  }
+  if (StopEntry* entry = stop_served_by(request)) ++entry->signals_sent;
 }
 
 void mark_and_signal(std::span<Processor* const> late, SignalRequest request) {

@@ -19,6 +19,7 @@ enum SignalRequest : std::uint32_t {
   kSampleRequest = 1,        // only note where the thread is
   kPreemptRequest = 2,       // stop, or end the slice, if it is in instrumented code
   kStopAnywhereRequest = 4,  // stop anywhere outside the runtime
+  kEndSliceRequest = 8,      // as kPreemptRequest, but from sysmon, and so in no stop's counts
 };
 
 void install_signal_handlers();

@@ -37,7 +37,7 @@ class Adaptive final : public Policy {
 
   void retry(Processors late) const override { mark_and_signal(late, kStopAnywhereRequest); }
 
-  void end_slice(Processor& p) const override { preempt_by_signal(p, kPreemptRequest); }
+  void end_slice(Processor& p) const override { preempt_by_signal(p, kEndSliceRequest); }
 };
 
 }  // namespace

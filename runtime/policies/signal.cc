@@ -19,7 +19,7 @@ class Signal final : public Policy {
 
   void retry(Processors late) const override { mark_and_signal(late, kPreemptRequest); }
 
-  void end_slice(Processor& p) const override { preempt_by_signal(p, kPreemptRequest); }
+  void end_slice(Processor& p) const override { preempt_by_signal(p, kEndSliceRequest); }
 };
 
 }  // namespace
