@@ -19,8 +19,8 @@ constexpr std::size_t kReleasedBytes = std::size_t{64} << 10;
 
 std::array<Pool, kSizes> pools;
 SpinLock lock;
-std::array<Pool::Cache, kSizes>
-    common_caches;                    // under lock: for large blocks, and threads with no P
+// Under lock: for large blocks, and for threads with no P.
+std::array<Pool::Cache, kSizes> common_caches;
 std::atomic<std::byte*> arena;        // written under lock
 std::atomic<std::size_t> arena_used;  // written under lock
 
