@@ -7,7 +7,7 @@ inline mark(id) {
 
 inline preempt_by_signal(id, anywhere) {
   if
-  :: POLICY != PROLOGUE && ps[id].state == Running ->
+  :: uses_signals && ps[id].state == Running ->
      target = ps[id].machine;
      ms[target].signal_senders++;
      if

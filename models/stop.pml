@@ -1,8 +1,8 @@
 /*
  * The stop handshake, for Spin. docs/model.md says what is checked and what is left out.
  *
- * Inlines are named after the functions in runtime/ that they model, and a step is one of their
- * atomic accesses. FAULT plants one mistake, which Spin must then find.
+ * An inline that models a function in runtime/ has its name, and a step is one of its atomic
+ * accesses. FAULT plants one mistake, which Spin must then find.
  */
 
 #define PS 2
@@ -12,6 +12,10 @@
 #define PROLOGUE 0
 #define SIGNAL 1
 #define ADAPTIVE 2
+#define SYSMON 3
+
+#define stopper_asks (POLICY != SYSMON)
+#define uses_signals (POLICY == SIGNAL || POLICY == ADAPTIVE)
 
 mtype = {
   Idle, Running, Syscall, Stopped, /* A P's state. */

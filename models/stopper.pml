@@ -4,13 +4,15 @@
 
 /* Whether the policy has no way to reach this goroutine, so that the deadline must end the stop. */
 #define is_holdout(m) \
-  ((POLICY == PROLOGUE && m.place != Calls) || (POLICY == SIGNAL && m.place == ForeignCode))
+  (!stopper_asks || (POLICY == PROLOGUE && m.place != Calls) || \
+   (POLICY == SIGNAL && m.place == ForeignCode))
 
 #define all_roots_saved (!ms[0].roots_unsaved && !ms[1].roots_unsaved && !ms[2].roots_unsaved)
 
 inline retry() {
   if
-  :: FAULT != no_retry -> mark(other); preempt_by_signal(other, POLICY == ADAPTIVE)
+  :: stopper_asks && FAULT != no_retry ->
+     mark(other); preempt_by_signal(other, POLICY == ADAPTIVE)
   :: else
   fi
 }
@@ -72,10 +74,10 @@ inline stop_the_world() {
      atomic { require(one_stop_at_a_time, !is_stopping(epoch)); epoch++ }
      if
      :: ps[other].state == Running ->
-        mark(other);
+        if :: stopper_asks -> mark(other) :: else fi;
         if /* `adaptive` signals at once only a goroutine that needed it last time. */
         :: POLICY != SIGNAL
-        :: POLICY != PROLOGUE -> preempt_by_signal(other, POLICY == ADAPTIVE)
+        :: uses_signals -> preempt_by_signal(other, POLICY == ADAPTIVE)
         fi;
         await_arrivals()
      :: else -> arrived = true

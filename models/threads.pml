@@ -39,6 +39,7 @@ end_running:
   :: atomic { move(self.place == Calls); self.in_runtime = true }
      if
      :: arm_guard(); goto run_goroutine /* A switch. */
+     :: goto answer_mark /* safepoint(), in an allocation or a channel operation. */
      :: goto release_processor
      :: goto syscall
      fi
@@ -96,6 +97,8 @@ end_waiting:
   goto run_goroutine
 }
 
+#define sysmon_works (!is_stopping(epoch) || POLICY == SYSMON)
+
 proctype sysmon() {
   byte p, number, target;
   bool sends;
@@ -103,8 +106,8 @@ end:
   do
   :: atomic {
        if
-       :: !is_stopping(epoch) && ps[0].state == Syscall -> p = 0
-       :: !is_stopping(epoch) && ps[1].state == Syscall -> p = 1
+       :: sysmon_works && ps[0].state == Syscall -> p = 0
+       :: sysmon_works && ps[1].state == Syscall -> p = 1
        fi;
        number = ps[p].syscall
      }
