@@ -111,11 +111,15 @@ void SeriesBuilder::add(const StopRecord& stop) {
   add_phases(series.totals, stop);
   if (stop.holdout && stop.holdout->cause) add_place(series, stop);
 
+  const std::int64_t end_ns = stop.at_ns + stop.pause_ns;
   if (stop.work.phase == Phase::kStartMarking) {
     close_cycle();
-    cycle_ = Cycle{kind, stop.pause_ns};
+    cycle_ = Cycle{kind, stop.pause_ns, end_ns};
   } else if (finishes && cycle_) {
-    cycle_->pause_ns += stop.pause_ns;
+    // A P may still be standing still for the stop before. That time counts once.
+    const std::int64_t from_ns = std::max(stop.at_ns, cycle_->paused_until_ns);
+    cycle_->paused_until_ns = std::max(from_ns, end_ns);
+    cycle_->pause_ns += cycle_->paused_until_ns - from_ns;
     (stop.timed_out ? cycle_->timed_out : cycle_->finished) = true;
   }
 }

@@ -88,6 +88,7 @@ class SeriesBuilder {
   struct Cycle {
     StopKind kind;
     std::int64_t pause_ns;
+    std::int64_t paused_until_ns;
     bool finished = false;
     bool timed_out = false;
   };

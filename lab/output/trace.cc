@@ -35,8 +35,7 @@ class TraceExporter : public Exporter {
     include(run.stalls);
 
     name_tracks(run);
-    for (const StopRecord& stop : run.warmup_stops) add_stop(stop, "warm-up");
-    for (const StopRecord& stop : run.stops) add_stop(stop, name_of(stop.reason));
+    add_stops(run);
     for (const Stall& stall : run.stalls) {
       slice(collector_track(stall.p), name_of(stall.kind), stall.at_ns, stall.duration_ns);
     }
@@ -80,13 +79,35 @@ class TraceExporter : public Exporter {
     }
   }
 
+  // A stop lasts until its last P runs again, which can be after the next request. Perfetto drops
+  // slices that do not nest, so each is cut where the next stop on its track begins.
+  void add_stops(const RunRecord& run) {
+    std::multimap<std::int64_t, std::pair<const StopRecord*, std::string_view>, std::greater<>>
+        latest_first;
+    for (const StopRecord& stop : run.warmup_stops) {
+      latest_first.insert({stop.at_ns, {&stop, "warm-up"}});
+    }
+    for (const StopRecord& stop : run.stops) {
+      latest_first.insert({stop.at_ns, {&stop, name_of(stop.reason)}});
+    }
+    next_stop_ns_.clear();
+    for (const auto& [at_ns, entry] : latest_first) add_stop(*entry.first, entry.second);
+  }
+
+  std::int64_t cut(int track, std::int64_t at_ns, std::int64_t length_ns) const {
+    const auto next = next_stop_ns_.find(track);
+    return next == next_stop_ns_.end() ? length_ns : std::min(length_ns, next->second - at_ns);
+  }
+
   void add_stop(const StopRecord& stop, std::string_view kind) {
-    slice(kWorldTrack, fmt::format("{} stop", kind), stop.at_ns, stop.pause_ns,
-          fmt::format(R"("timed_out":{},"phase":"{}","cycle":{},"holdout":{})", stop.timed_out,
-                      name_of(stop.work.phase), stop.work.cycle,
+    slice(kWorldTrack, fmt::format("{} stop", kind), stop.at_ns,
+          cut(kWorldTrack, stop.at_ns, stop.pause_ns),
+          fmt::format(R"("pause_ns":{},"timed_out":{},"phase":"{}","cycle":{},"holdout":{})",
+                      stop.pause_ns, stop.timed_out, name_of(stop.work.phase), stop.work.cycle,
                       json_string(stop.holdout ? describe_holdout(*stop.holdout) : "")));
     const std::int64_t stopped_at = stop.at_ns + stop.ttsp_ns;
     const auto part = [&](int track, const char* name, std::int64_t at_ns, std::int64_t length_ns) {
+      length_ns = cut(track, at_ns, length_ns);
       if (length_ns > 0) slice(track, name, at_ns, length_ns);
     };
     part(kWorldTrack, "time-to-safepoint", stop.at_ns, stop.ttsp_ns);
@@ -94,6 +115,7 @@ class TraceExporter : public Exporter {
     part(kWorldTrack, "mark", stopped_at, stop.work.mark_ns);
     part(kWorldTrack, "sweep", stopped_at + stop.work.mark_ns, stop.work.sweep_ns);
     part(kWorldTrack, "restart", stopped_at + stop.stopped_ns, stop.restart_ns);
+    next_stop_ns_[kWorldTrack] = stop.at_ns;
 
     int index = 0;
     for (const ProcessorRecord& p : stop.ps) {
@@ -102,6 +124,7 @@ class TraceExporter : public Exporter {
       const std::int64_t arrived_ns = p.arrived_ns.value_or(stop.ttsp_ns);
       part(track, "awaited", stop.at_ns, arrived_ns);
       part(track, "standing still", stop.at_ns + arrived_ns, p.resumed_ns.value_or(0) - arrived_ns);
+      next_stop_ns_[track] = stop.at_ns;
     }
   }
 
@@ -127,6 +150,7 @@ class TraceExporter : public Exporter {
   std::FILE* file_;
   bool first_ = true;
   std::size_t process_ = 0;
+  std::map<int, std::int64_t> next_stop_ns_;  // by track
   std::int64_t origin_ns_ = 0;  // times must not be negative, and set-up comes before zero
 };
 

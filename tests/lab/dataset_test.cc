@@ -101,6 +101,14 @@ TEST(Table, AddsUpThePausesOfEachFinishedConcurrentCycle) {
             (std::vector<std::int64_t>{6000, 10'000}));
 }
 
+TEST(Table, CountsOnceTheTimeInWhichTwoPausesOfACycleOverlap) {
+  RunRecord run = made_run({1000, 3000});
+  run.stops[0].work.phase = Phase::kStartMarking;
+  run.stops[1].work.phase = Phase::kFinishMarking;
+  run.stops[1].at_ns = run.stops[0].pause_ns - 500;
+  EXPECT_EQ(pooled({run}).rows()[0].series().cycle_pause.sorted(), std::vector<std::int64_t>{5500});
+}
+
 TEST(Places, AreRankedByAllTheWaitingThatTheyCaused) {
   RunRecord run = made_run({400'000, 400'000, 700'000, 50});
   for (int i = 0; i < 3; ++i) {

@@ -100,6 +100,36 @@ TEST_F(RunCommand, TracesGoroutinesAndStops) {
   EXPECT_TRUE(mentions(read("h/calls-prologue-forced-ttsp.hgrm"), "Total count    =           20"));
 }
 
+TEST_F(RunCommand, TraceSlicesNestThoughARestartOutlastsTheNextRequest) {
+  RunRecord run = made_run({1000, 1000, 1000});
+  for (int i = 0; i < 3; ++i) {
+    StopRecord& stop = run.stops[i];
+    stop.at_ns = std::int64_t{4000} * i;
+    stop.restart_ns = 3000;
+    stop.pause_ns = 5000;
+    stop.ps = {{Activity::kRequesting, 1, "", {}, 2000}, {Activity::kRunning, 2, "", 1000, 5000}};
+  }
+  run.warmup_stops = {run.stops[1]};
+  run.stops.erase(run.stops.begin() + 1);
+  write_runs("a.json", {run});
+
+  const json trace = json::parse(succeed("stwlab show a.json --trace -"));
+  std::map<int, std::vector<std::pair<double, double>>> tracks;
+  for (const json& event : trace["traceEvents"]) {
+    if (event["ph"] != "X") continue;
+    const auto begin = event["ts"].get<double>();
+    tracks[event["tid"].get<int>()].emplace_back(begin, begin + event["dur"].get<double>());
+  }
+  EXPECT_EQ(tracks.size(), 2);
+  for (const auto& [track, slices] : tracks) {
+    for (const auto& [begin, end] : slices) {
+      for (const auto& [later, later_end] : slices) {
+        EXPECT_FALSE(begin < later && later < end && end < later_end) << begin << " " << later;
+      }
+    }
+  }
+}
+
 TEST_F(RunCommand, NoChildOrTemporaryFileOutlivesIt) {
   for (const char* signal : {"KILL", "TERM"}) {
     write("a.json", "precious");
