@@ -21,6 +21,7 @@ inline constexpr std::size_t kKiB = 1024;
 inline constexpr std::size_t kMiB = 1024 * kKiB;
 
 inline const std::vector<std::string> kFreeingCollectors = {"boehm", "parallel", "concurrent"};
+// Those that derive from MarkSweep.
 inline const std::vector<std::string> kOwnCollectors = {"parallel", "concurrent"};
 
 struct Link {

@@ -208,7 +208,7 @@ TEST_P(RewiringUnchecked, LosesNothing) {
 
 class RewiringControls : public Rewiring {
  protected:
-  // Boehm has no checking mode, and may crash on the damage before the stress sees it.
+  // A collector with no checking mode may crash on the damage before the stress sees it.
   void expect_failure(gc::Fault fault, const char* reason) {
     gc::injected_fault = fault;
     config.verify_heap = true;
@@ -216,7 +216,8 @@ class RewiringControls : public Rewiring {
       std::cerr << run_to_failure(stress(UINT64_MAX)).error;
       std::_Exit(HasFailure() ? 0 : 1);
     };
-    EXPECT_DEATH(run_until_failure(), config.gc == "boehm" ? "" : reason);
+    const bool checks = std::ranges::count(kOwnCollectors, config.gc) != 0;
+    EXPECT_DEATH(run_until_failure(), checks ? reason : "");
   }
 };
 STW_INSTANTIATE(RewiringControls, .policies = {"adaptive"}, .procs = {2},
