@@ -11,7 +11,8 @@ using Bytes = std::vector<Bytef>;
 
 std::atomic<bool> done;
 
-Bytes round_trip(const Bytes& text) {
+// Checked at its entry, so that stops come between trips under any policy that asks.
+[[gnu::noipa]] Bytes round_trip(const Bytes& text) {
   Bytes packed(compressBound(text.size()));
   uLongf packed_size = packed.size();
   compress(packed.data(), &packed_size, text.data(), text.size());
