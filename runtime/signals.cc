@@ -131,9 +131,10 @@ void prepare_thread_for_signals() {
 
 bool send_signal(Machine& m, SignalRequest request) {
   m.signal_senders.fetch_add(1);
-  const std::uint32_t pending = m.in_syscall.load() ? request : m.signal_requests.fetch_or(request);
+  const bool in_syscall = m.in_syscall.load();
+  const std::uint32_t pending = in_syscall ? request : m.signal_requests.fetch_or(request);
   torture();
-  if (pending == 0) tgkill(process, m.probe.id(), kSignal);
+  if (!in_syscall && (pending == 0 || kSignalsGoAstray)) tgkill(process, m.probe.id(), kSignal);
   m.signal_senders.fetch_sub(1);
   return (pending & request) == 0;
 }

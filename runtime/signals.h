@@ -22,6 +22,14 @@ enum SignalRequest : std::uint32_t {
   kEndSliceRequest = 8,      // as kPreemptRequest, but from sysmon, and so in no stop's counts
 };
 
+// ThreadSanitizer defers a signal, and leaves it with the goroutine that it interrupted, which may
+// never run again. There, the bits do not tell whether a signal is on its way.
+#ifdef __SANITIZE_THREAD__
+inline constexpr bool kSignalsGoAstray = true;
+#else
+inline constexpr bool kSignalsGoAstray = false;
+#endif
+
 void install_signal_handlers();
 void prepare_thread_for_signals();
 
@@ -37,7 +45,8 @@ void let_signals_land(const Machine& m);
 
 // For after `in_syscall` is set, with a fence in between.
 inline void keep_signals_from_syscall(const Machine& m) {
-  if (m.signal_senders.load() != 0 || m.signal_requests.load() != 0) [[unlikely]] {
+  const bool in_flight = m.signal_senders.load() != 0 || m.signal_requests.load() != 0;
+  if (in_flight || kSignalsGoAstray) [[unlikely]] {
     let_signals_land(m);
   }
 }
