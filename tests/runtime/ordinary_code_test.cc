@@ -60,7 +60,7 @@ void exceptions_survive(long id) {
 template <class Lock>
 void lock_excludes(long) {
   static Lock lock;
-  static long counter = 0;
+  static std::atomic<long> counter = 0;  // ThreadSanitizer does not see flockfile as a lock
   const std::lock_guard hold(lock);
   const long before = counter++;
   dawdle();
