@@ -60,7 +60,7 @@ void exceptions_survive(long id) {
 template <class Lock>
 void lock_excludes(long) {
   static Lock lock;
-  static std::atomic<long> counter = 0;  // ThreadSanitizer does not see flockfile as a lock
+  static long counter = 0;
   const std::lock_guard hold(lock);
   const long before = counter++;
   dawdle();
@@ -68,10 +68,17 @@ void lock_excludes(long) {
 }
 
 struct FileLock {
-  void lock() const { flockfile(file); }
-  void unlock() const { funlockfile(file); }
+  void lock() {
+    flockfile(file);
+    ++hand_overs;
+  }
+  void unlock() {
+    ++hand_overs;
+    funlockfile(file);
+  }
 
   std::FILE* file = std::fopen("/dev/null", "w");
+  std::atomic<long> hand_overs = 0;  // ThreadSanitizer does not see flockfile order its holders
 };
 
 void recursive_mutex_keeps_its_owner(long id) {
