@@ -37,6 +37,12 @@ class Collector {
   // One attempt at a whole collection that begins after the call. It never parks.
   virtual rt::StopOutcome collect(StopReason reason) = 0;
 
+  // For the requester of forced stops, which must be free again when its next request is due.
+  // One attempt at one stop, which begins a collection unless one is under way.
+  virtual rt::StopOutcome begin_forced() { return collect(StopReason::kForced); }
+  // A short piece of whatever begin_forced() left to do. Returns false if nothing was left.
+  virtual bool continue_forced() { return false; }
+
   // For a pointer that the write barrier caught. Called in a Region, while stw_marking is set.
   virtual void shade(int /*p*/, const void* /*pointer*/) {}
   virtual void run_thread(detail::FunctionRef<void()> life) { life(); }

@@ -61,7 +61,9 @@ void start_heap(const HeapSettings& settings) {
 
 void run_thread(detail::FunctionRef<void()> life) { the_collector()->run_thread(life); }
 
-rt::StopOutcome force_collection() { return the_collector()->collect(StopReason::kForced); }
+rt::StopOutcome begin_forced_collection() { return the_collector()->begin_forced(); }
+
+bool continue_forced_collection() { return the_collector()->continue_forced(); }
 
 void add_heap_metrics(std::map<std::string, double>& metrics) {
   // The run may have ended in the middle of marking, and a Ptr outlives it.
@@ -76,7 +78,7 @@ bool collect() {
   rt::require_goroutine("collect");
   for (;;) {
     rt::await_restart();
-    const rt::StopOutcome outcome = force_collection();
+    const rt::StopOutcome outcome = the_collector()->collect(StopReason::kForced);
     if (outcome != rt::StopOutcome::kGaveWay) return outcome == rt::StopOutcome::kDone;
   }
 }

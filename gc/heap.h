@@ -35,8 +35,9 @@ void start_heap(const HeapSettings& settings);
 // Every M runs its whole life through this. `life` never returns.
 void run_thread(detail::FunctionRef<void()> life);
 
-// One attempt at a whole collection, for the requester of forced stops. It never parks.
-rt::StopOutcome force_collection();
+// Collector::begin_forced() and continue_forced(), of the run's collector.
+rt::StopOutcome begin_forced_collection();
+bool continue_forced_collection();
 
 // Once the run is over. It also turns the write barrier off for good.
 void add_heap_metrics(std::map<std::string, double>& metrics);

@@ -2,9 +2,33 @@
 
 #include <algorithm>
 
+#include "runtime/policy.h"
+#include "runtime/preempt.h"
 #include "runtime/stack.h"
 
 namespace stw::rt {
+namespace {
+
+Cause cause_at(CodeKind place) {
+  if (place == CodeKind::kRuntime && in_runtime()) return Cause::kRuntime;
+  if (!settings.policy->traits().stopper_asks && load_guard() != kStackPreempt)
+    return Cause::kNotAsked;
+  if (place == CodeKind::kRuntime) return Cause::kRuntime;
+  return place == CodeKind::kInstrumented ? Cause::kNoSafepoint : Cause::kForeignCode;
+}
+
+}  // namespace
+
+void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place) {
+  const int index = m.samples->taken.load();
+  if (index == SampleSet::kCapacity) return;
+  Sample& sample = m.samples->running[index];
+  sample.cause = cause_at(place);
+  sample.at_syscall = place == CodeKind::kForeign && interrupted.at_syscall();
+  sample.capture(interrupted.registers(), m.goroutine);
+  sample.taken_at = now();
+  m.samples->taken.store(index + 1, std::memory_order_release);
+}
 
 [[gnu::no_sanitize("address", "thread")]] void copy_racily(void* to, const void* from,
                                                            std::size_t bytes) {

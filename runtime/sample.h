@@ -9,6 +9,7 @@
 #include <span>
 
 #include "runtime/clock.h"
+#include "runtime/code_map.h"
 #include "runtime/goroutine.h"
 #include "runtime/platform/registers.h"
 
@@ -40,6 +41,9 @@ struct SampleSet {
   std::array<Sample, kCapacity> running;
   std::array<Sample, kCapacity> asleep;  // the stopper's own, from procfs
 };
+
+// For the signal handler, when the stopper has asked for a sample.
+void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place);
 
 // Copies memory that a sanitizer may have poisoned, or that its owner may be changing.
 void copy_racily(void* to, const void* from, std::size_t bytes);

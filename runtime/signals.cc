@@ -30,25 +30,6 @@ CodeKind place_of(const Machine& m, const Interrupted& interrupted) {
   return in_runtime() || m.goroutine == nullptr ? CodeKind::kRuntime : kind_of(interrupted.pc());
 }
 
-Cause cause_at(CodeKind place) {
-  if (place == CodeKind::kRuntime && in_runtime()) return Cause::kRuntime;
-  if (!settings.policy->traits().stopper_asks && load_guard() != kStackPreempt)
-    return Cause::kNotAsked;
-  if (place == CodeKind::kRuntime) return Cause::kRuntime;
-  return place == CodeKind::kInstrumented ? Cause::kNoSafepoint : Cause::kForeignCode;
-}
-
-void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place) {
-  const int index = m.samples->taken.load();
-  if (index == SampleSet::kCapacity) return;
-  Sample& sample = m.samples->running[index];
-  sample.cause = cause_at(place);
-  sample.at_syscall = place == CodeKind::kForeign && interrupted.at_syscall();
-  sample.capture(interrupted.registers(), m.goroutine);
-  sample.taken_at = now();
-  m.samples->taken.store(index + 1, std::memory_order_release);
-}
-
 // The entry that counts a signal with these requests, if any does.
 StopEntry* stop_served_by(std::uint32_t requests) {
   const std::uint32_t epoch = stop_epoch().load();

@@ -20,6 +20,8 @@ constexpr Effort kEffortPerStep = 256 << 10;
 constexpr Effort kEffortInStop = 32 << 10;
 constexpr Effort kEffortPerRootPiece = 16 << 10;
 constexpr std::size_t kSweptBeforeStart = 8;
+// A small heap is marked in fewer steps than this, before another thread could wake to help.
+constexpr int kStepsAlone = 2;
 
 void set_marking(bool on) { __atomic_store_n(&detail::stw_marking, on, __ATOMIC_RELAXED); }
 
@@ -84,6 +86,26 @@ StopOutcome Concurrent::collect(StopReason reason) {
   space().finish_sweeping();
   const StopOutcome start = start_marking(reason, [] { return true; });
   return start == StopOutcome::kDone ? complete_cycle(reason) : start;
+}
+
+StopOutcome Concurrent::begin_forced() {
+  if (marking()) return rt::stop_the_world({.reason = StopReason::kForced}, [](const auto&) {});
+  space().finish_sweeping();
+  const std::uint32_t cycles = pacer().cycles();
+  const StopOutcome outcome = start_marking(StopReason::kForced, [] { return true; });
+  if (outcome == StopOutcome::kDone) forced_cycle_ = {cycles};
+  return outcome;
+}
+
+bool Concurrent::continue_forced() {
+  if (!forced_cycle_ || !marking(forced_cycle_->cycles_before)) return false;
+  if (step(kEffortPerStep) > 0) {
+    if (++forced_cycle_->steps == kStepsAlone) wake_background_markers();
+  } else if (out_of_work()) {
+    rt::await_restart();
+    finish_marking(StopReason::kForced);
+  }
+  return true;
 }
 
 StopOutcome Concurrent::transition(StopReason reason, detail::FunctionRef<bool()> wanted,
@@ -162,8 +184,7 @@ StopOutcome Concurrent::complete_cycle(StopReason reason) {
   int steps = 0;
   for (Backoff backoff; marking(cycles); rt::safepoint()) {
     if (step(kEffortPerStep) > 0) {
-      // A small heap is done before another thread could wake.
-      if (++steps == 2) wake_background_markers();
+      if (++steps == kStepsAlone) wake_background_markers();
       backoff = {};
       continue;
     }

@@ -21,6 +21,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "gc/concurrent/assist_schedule.h"
 #include "gc/marksweep/mark_sweep.h"
@@ -33,6 +34,8 @@ class Concurrent final : public MarkSweep {
 
   void pace(std::uint64_t bytes) override;
   rt::StopOutcome collect(StopReason reason) override;
+  rt::StopOutcome begin_forced() override;
+  bool continue_forced() override;
   void shade(int p, const void* pointer) override { marker().shade(p, pointer); }
 
  private:
@@ -63,6 +66,13 @@ class Concurrent final : public MarkSweep {
   std::atomic<bool> in_transition_{false};
   std::atomic<bool> roots_left_{false};
   StopReason cycle_reason_ = StopReason::kHeap;  // changes only while the world is stopped
+
+  // The cycle that the requester of forced stops has begun. No other goroutine touches it.
+  struct ForcedCycle {
+    std::uint32_t cycles_before = 0;
+    int steps = 0;
+  };
+  std::optional<ForcedCycle> forced_cycle_;
 };
 
 }  // namespace stw::gc

@@ -1,10 +1,7 @@
 #include "workloads/harness/records.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "runtime/spawn.h"
 #include "runtime/stop_log.h"
 #include "runtime/trace.h"
 #include "workloads/harness/symbolizer.h"
@@ -13,12 +10,6 @@ namespace stw::harness {
 namespace {
 
 using rt::Time;
-
-// Reading debug information takes a while, and most runs have no late stop.
-Backtrace backtrace_of(const rt::StackSnapshot& snapshot) {
-  static Symbolizer symbolizer;
-  return symbolizer.backtrace(snapshot);
-}
 
 std::int64_t between(Time from, Time to) { return (to - from).count(); }
 
@@ -146,31 +137,6 @@ void read_logs(const Progress& progress, Result& result) {
                                       {"trace_events_dropped", rt::trace_log.dropped()}}) {
     if (dropped != 0) result.metrics[name] = static_cast<double>(dropped);
   }
-}
-
-std::string describe_sleeping_goroutines() {
-  constexpr std::size_t kShown = 20;
-  std::string text;
-  std::size_t count = 0;
-  for (const rt::Goroutine& g : rt::all_goroutines()) {
-    if (g.state.load() != rt::GoroutineState::kWaiting || g.system || ++count > kShown) continue;
-    text += fmt::format("\ngoroutine {} \"{}\":", g.id, g.name.data());
-    if (g.bound_machine != nullptr) {
-      text += " holds a std::mutex or the like";
-      continue;
-    }
-    const rt::Registers registers = g.context.saved_registers();
-    const auto* from = reinterpret_cast<const std::byte*>(registers.values[rt::Registers::kRsp]);
-    const std::span stack(from, reinterpret_cast<const std::byte*>(g.stack_top));
-    std::vector<Frame> frames = backtrace_of({registers, stack}).frames;
-    // From the call into the runtime outwards.
-    while (frames.size() > 1 && frames[1].object == frames[0].object) frames.erase(frames.begin());
-    for (const Frame& frame : frames) {
-      text += fmt::format("\n    {}  {}:{}", frame.function, frame.file, frame.line);
-    }
-  }
-  if (count > kShown) text += fmt::format("\nand {} more", count - kShown);
-  return text;
 }
 
 }  // namespace stw::harness

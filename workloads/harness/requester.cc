@@ -67,7 +67,8 @@ Round collect_after(Duration gap) {
   rt::await_restart();  // the heap may have asked for a stop meanwhile
   Round round;
   std::size_t index = rt::logged_stops();
-  gc::force_collection();
+  gc::begin_forced_collection();
+  while (gc::continue_forced_collection()) rt::safepoint();
   for (; index < rt::logged_stops(); ++index) {
     const rt::StopEntry& entry = rt::logged_stop(index);
     if (!entry.by_requester) continue;

@@ -9,6 +9,7 @@
 #include "runtime/supervisor.h"
 #include "runtime/sysmon.h"
 #include "workloads/harness/config.h"
+#include "workloads/harness/deadlock.h"
 #include "workloads/harness/process_status.h"
 #include "workloads/harness/records.h"
 #include "workloads/harness/requester.h"

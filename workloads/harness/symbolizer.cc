@@ -187,4 +187,10 @@ Backtrace Symbolizer::backtrace(const rt::StackSnapshot& snapshot) {
   return trace;
 }
 
+// Reading debug information takes a while, and most runs have no late stop.
+Backtrace backtrace_of(const rt::StackSnapshot& snapshot) {
+  static Symbolizer symbolizer;
+  return symbolizer.backtrace(snapshot);
+}
+
 }  // namespace stw::harness

@@ -26,4 +26,7 @@ class Symbolizer {
   std::unordered_map<std::uintptr_t, std::vector<Frame>> known_;
 };
 
+// With the one Symbolizer of the process.
+Backtrace backtrace_of(const rt::StackSnapshot& snapshot);
+
 }  // namespace stw::harness

@@ -83,6 +83,7 @@ void fields(Is<StopRecord> auto& stop, auto&& field) {
   field("restart_ns", stop.restart_ns, kAlways);
   field("pause_ns", stop.pause_ns, kRequired);
   field("mark_ns", stop.work.mark_ns, kAlways);
+  field("roots_ns", stop.work.roots_ns, kIfSet);
   field("sweep_ns", stop.work.sweep_ns, kAlways);
   field("lazy_sweep_ns", stop.work.lazy_sweep_ns, kIfSet);
   field("phase", stop.work.phase, kIfSet);

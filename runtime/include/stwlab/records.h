@@ -77,6 +77,7 @@ struct CollectorWork {
   Phase phase = Phase::kNone;
   std::uint32_t cycle = 0;  // from 1; the stops of one concurrent collection share it
   std::int64_t mark_ns = 0;
+  std::int64_t roots_ns = 0;       // the part of mark_ns that went to the roots
   std::int64_t sweep_ns = 0;       // inside the stop
   std::int64_t lazy_sweep_ns = 0;  // outside any stop, since the cycle before
   std::uint64_t heap_bytes = 0;    // in use at the request

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace stw::harness {
+
+// Where the parked goroutines are, for the report of a deadlock.
+std::string describe_sleeping_goroutines();
+
+}  // namespace stw::harness
