@@ -1,0 +1,32 @@
+// Finds libc's own version of a function that this library stands in for.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+namespace stw::rt {
+
+// Declare one `constinit`, since other libraries' constructors can call it before ours have run.
+// Also call get() from a constructor: the first call takes the loader's lock, which a stopped
+// thread may hold.
+template <class Function>
+class NextSymbol {
+ public:
+  constexpr explicit NextSymbol(const char* name) : name_(name) {}
+
+  Function* get() {
+    void* address = address_.load(std::memory_order_relaxed);
+    if (address == nullptr) [[unlikely]] {
+      address = dlsym(RTLD_NEXT, name_);
+      address_.store(address, std::memory_order_relaxed);
+    }
+    return reinterpret_cast<Function*>(address);
+  }
+
+ private:
+  const char* name_;
+  std::atomic<void*> address_{nullptr};
+};
+
+}  // namespace stw::rt
