@@ -1,0 +1,8 @@
+# The functions for which checked code gets a __wrap_ function of libstwlab.so.
+set(wrapped
+  __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort pthread_once
+  pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock
+  pthread_mutex_unlock flockfile ftrylockfile funlockfile
+  pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock
+  pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock
+  pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock pthread_rwlock_unlock)
