@@ -37,7 +37,8 @@ struct Sample {
 struct SampleSet {
   static constexpr int kCapacity = 32;
 
-  std::atomic<int> taken;  // release: publishes the sample before it
+  std::atomic<std::uint32_t> calls;  // odd during a call of interruptible.h
+  std::atomic<int> taken;            // release: publishes the sample before it
   std::array<Sample, kCapacity> running;
   std::array<Sample, kCapacity> asleep;  // the stopper's own, from procfs
 };
