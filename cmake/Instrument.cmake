@@ -5,14 +5,7 @@
 set(STWLAB_INSTRUMENTATIONS entry loop page)
 set(STWLAB_DEFAULT_POLL_SPACING 250)
 
-# libstwlab.so defines a __wrap_ function for each of these.
-set(wrapped
-  __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort pthread_once
-  pthread_mutex_lock pthread_mutex_trylock pthread_mutex_timedlock pthread_mutex_clocklock
-  pthread_mutex_unlock flockfile ftrylockfile funlockfile
-  pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock
-  pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock
-  pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock pthread_rwlock_unlock)
+include("${CMAKE_CURRENT_LIST_DIR}/Wrapped.cmake")
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(link_flags
   -Wl,-z,now -Wl,-z,nodelete "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map" ${wrapped})

@@ -148,6 +148,7 @@ TEST_P(Roots, OfEveryClassKeepTheirObjects) {
   });
 }
 
+#if STWLAB_CHECKED
 class RootControls : public RuntimeTest {
  protected:
   void expect_loss(gc::Fault fault, Holder holder) {
@@ -167,6 +168,7 @@ TEST_P(RootControls, WithoutClosures) { expect_loss(gc::Fault::kNoGoroutines, in
 TEST_P(RootControls, WithoutChannels) { expect_loss(gc::Fault::kNoRootBlocks, in_channel); }
 TEST_P(RootControls, WithoutGlobals) { expect_loss(gc::Fault::kNoGlobals, in_globals); }
 TEST_P(RootControls, WithoutRootHandles) { expect_loss(gc::Fault::kNoRootBlocks, in_root_handles); }
+#endif
 
 }  // namespace
 }  // namespace stw::test
