@@ -1,4 +1,5 @@
-// Deliberate faults, with which the tests show that they can detect a lost object.
+// Deliberate faults, with which the tests show that they can detect a lost object. Only the
+// checked builds have them.
 #pragma once
 
 namespace stw::gc {
@@ -12,9 +13,13 @@ enum class Fault {
   kKeepRuns,  // Ps keep their free objects across a collection
 };
 
+#if STWLAB_CHECKED
 // Set before the run. Only slow paths read it.
 extern Fault injected_fault;
 
 inline bool has_fault(Fault fault) { return injected_fault == fault; }
+#else
+constexpr bool has_fault(Fault) { return false; }
+#endif
 
 }  // namespace stw::gc

@@ -38,7 +38,9 @@ std::atomic<Collector*> running_collector{nullptr};
 
 }  // namespace
 
+#if STWLAB_CHECKED
 Fault injected_fault = Fault::kNone;
+#endif
 
 Collector* the_collector() { return running_collector.load(std::memory_order_acquire); }
 

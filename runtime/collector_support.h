@@ -71,9 +71,8 @@ void visit_globals(const WorldStop&, RangeVisitor visit);
 void visit_root_blocks(const WorldStop&, RangeVisitor visit);
 // The stack, registers and closure of the goroutine in `slot`, if there is one.
 void visit_goroutine(const WorldStop&, std::size_t slot, RangeVisitor visit);
-// Never shrinks.
+// Steady during a stop. It follows the goroutines that there are now, with a few spare for each P.
 std::size_t goroutine_slots();
-inline constexpr std::size_t kMaxGoroutines = std::size_t{1} << 23;
 
 // A snapshot of the goroutines and root blocks, for marking beside the program, that costs the
 // stop nothing. Every pointer that they hold at the stop reaches `shade` before it is lost: a
@@ -102,8 +101,12 @@ void require_goroutine(std::string_view action);
 void on_system_stack(FunctionRef<void()> call);
 
 // A goroutine that is no part of the workload: it neither keeps the run alive nor hides a deadlock.
-// It has no checks, so it calls safepoint() between short pieces of work.
+// It has no checks, so it calls safepoint() between short pieces of work. Its stack is no root.
 void go_system(std::string_view name, void (*body)(void* argument), void* argument);
+
+// For a system goroutine that is busy, since a run otherwise ends only once every P is idle.
+// Ends the run if the workload has no goroutine left.
+void end_run_if_finished();
 
 // A counting semaphore that parks goroutines. release() never switches, and may be called in a
 // Region or during a stop.

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cstddef>
 
-#include "runtime/collector_support.h"
 #include "runtime/goroutine.h"
+#include "runtime/goroutine_table.h"
 
 namespace stw::rt {
 
@@ -13,10 +13,7 @@ namespace stw::rt {
 // taking a batch does not miss the cache once for each goroutine with that lock held.
 class GlobalQueue {
  public:
-  void reserve() {
-    ring_ =
-        static_cast<Goroutine**>(reserve_memory(kMaxGoroutines * sizeof(void*), "the run queue"));
-  }
+  void reserve() { ring_ = reserve_array<Goroutine*>(max_goroutines(), "the run queue"); }
 
   // These two may be read without the lock.
   std::size_t size() const { return size_.load(std::memory_order_relaxed); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <mutex>
 #include <utility>
 
@@ -16,6 +18,8 @@ class Pool {
   };
 
  public:
+  static constexpr int kBatch = 32;
+
   struct Cache {
     Node* current = nullptr;
     Node* spare = nullptr;  // a full batch
@@ -37,9 +41,15 @@ class Pool {
     ++cache.count;
   }
 
- private:
-  static constexpr int kBatch = 32;
+  // Those that are in no Cache.
+  std::size_t batches() const { return batch_count_.load(std::memory_order_relaxed); }
+  // The fewest that there have been since the last call.
+  std::size_t take_fewest_batches() {
+    const std::lock_guard guard(lock_);
+    return std::exchange(fewest_batches_, batches());
+  }
 
+ private:
   bool refill(Cache& cache) {
     cache.current = std::exchange(cache.spare, nullptr);
     if (cache.current == nullptr && batches_.load(std::memory_order_relaxed) != nullptr) {
@@ -47,6 +57,8 @@ class Pool {
       cache.current = batches_.load(std::memory_order_relaxed);
       if (cache.current == nullptr) return false;
       batches_.store(cache.current->next_batch, std::memory_order_relaxed);
+      batch_count_.store(batches() - 1, std::memory_order_relaxed);
+      fewest_batches_ = std::min(fewest_batches_, batches());
     }
     cache.count = cache.current == nullptr ? 0 : kBatch;
     return cache.count != 0;
@@ -57,13 +69,16 @@ class Pool {
       const std::lock_guard guard(lock_);
       cache.spare->next_batch = batches_.load(std::memory_order_relaxed);
       batches_.store(cache.spare, std::memory_order_relaxed);
+      batch_count_.store(batches() + 1, std::memory_order_relaxed);
     }
     cache.spare = std::exchange(cache.current, nullptr);
     cache.count = 0;
   }
 
-  alignas(64) SpinLock lock_;
-  std::atomic<Node*> batches_{nullptr};  // written under lock_
+  alignas(64) SpinLock lock_;  // guards every write below
+  std::atomic<Node*> batches_{nullptr};
+  std::atomic<std::size_t> batch_count_{0};
+  std::size_t fewest_batches_ = 0;
 };
 
 }  // namespace stw::rt

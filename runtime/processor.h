@@ -37,6 +37,14 @@ class ProcessorStatus {
   std::uint64_t bits_ = 0;
 };
 
+// Free slots for goroutines, which a P takes from the table and returns to it in batches.
+struct SpareSlots {
+  static constexpr std::size_t kCapacity = 64;
+
+  std::size_t count;
+  std::array<Goroutine*, kCapacity> slots;
+};
+
 inline constexpr std::size_t kCachedRootBlockSizes = 6;
 
 struct alignas(2 * kCacheLineBytes) Processor {
@@ -70,8 +78,8 @@ struct alignas(2 * kCacheLineBytes) Processor {
   std::uint64_t next_id;
   Time traced_since;
   Processor* next_idle;  // under the scheduler's lock
-  Pool::Cache goroutines;
   Pool::Cache stacks;
+  SpareSlots spare_slots;
   std::array<Pool::Cache, kCachedRootBlockSizes> root_blocks;
 
   alignas(kCacheLineBytes) std::array<std::byte, kProcessorStorageBytes> storage;

@@ -16,9 +16,8 @@ constexpr std::size_t kArenaBytesPerPiece = std::size_t{16} << 10;
 
 // What existed when the snapshot began, and how far advance_root_snapshot() has got through it.
 struct alignas(kCacheLineBytes) {
-  std::span<Goroutine> goroutines;
   std::span<const std::byte> arena;
-  std::atomic<std::size_t> next_goroutine;
+  std::atomic<std::size_t> goroutines_left;
   std::atomic<std::size_t> next_byte;
 } pending;
 
@@ -46,7 +45,8 @@ bool try_hand_over(Goroutine& g, Shade shade) {
   std::uint32_t seen = g.snapshot.load(std::memory_order_acquire);
   if (seen == number) return true;
   if (seen == number + 1 || !g.snapshot.compare_exchange_strong(seen, number + 1)) return false;
-  visit_roots_of(g, [shade](const void* begin, const void* end) { shade(begin, end); });
+  if (!g.system)
+    visit_roots_of(g, [shade](const void* begin, const void* end) { shade(begin, end); });
   g.snapshot.store(number, std::memory_order_release);  // pairs with hand_over_roots()
   return true;
 }
@@ -82,24 +82,26 @@ void visit_root_blocks(const WorldStop& /*stop*/, RangeVisitor visit) {
 }
 
 void visit_goroutine(const WorldStop& /*stop*/, std::size_t slot, RangeVisitor visit) {
-  visit_roots_of(all_goroutines()[slot], visit);
+  const Goroutine& g = *goroutines_in_use()[slot];
+  if (!g.system) visit_roots_of(g, visit);
 }
+
+std::size_t goroutine_slots() { return goroutines_in_use().size(); }
 
 void begin_root_snapshot(const WorldStop& /*stop*/, Shade shade) {
   root_snapshot.number += 2;
   root_snapshot.shade.store(shade);
-  pending.goroutines = all_goroutines();
   pending.arena = root_arena();
-  pending.next_goroutine.store(0, std::memory_order_relaxed);
+  pending.goroutines_left.store(goroutine_slots(), std::memory_order_relaxed);
   pending.next_byte.store(0, std::memory_order_relaxed);
 }
 
 bool advance_root_snapshot() {
   const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed);
   if (shade == nullptr) return false;
-  const auto goroutines =
-      claim_piece(pending.goroutines, pending.next_goroutine, kGoroutinesPerPiece);
-  for (Goroutine& g : goroutines) try_hand_over(g, shade);
+  std::array<Goroutine*, kGoroutinesPerPiece> room;
+  const auto goroutines = claim_goroutines(pending.goroutines_left, room);
+  for (Goroutine* g : goroutines) try_hand_over(*g, shade);
   if (!goroutines.empty()) return true;
   const auto bytes = claim_piece(pending.arena, pending.next_byte, kArenaBytesPerPiece);
   if (!bytes.empty()) shade(bytes.data(), bytes.data() + bytes.size());

@@ -18,17 +18,7 @@ namespace {
 
 constexpr std::uint64_t kIdBatch = 64;
 
-Pool pool;
-Goroutine* slots;
-alignas(kCacheLineBytes) std::atomic<std::size_t> slots_used;
-std::atomic<std::uint64_t> ids_used;
-
-Goroutine& take_slot(Processor& p) {
-  if (void* free = pool.take(p.goroutines)) return *static_cast<Goroutine*>(free);
-  const std::size_t slot = slots_used.fetch_add(1, std::memory_order_relaxed);
-  if (slot >= kMaxGoroutines) fail_run("too many goroutines: the limit is %zu", kMaxGoroutines);
-  return slots[slot];
-}
+alignas(kCacheLineBytes) std::atomic<std::uint64_t> ids_used;
 
 void set_name(Goroutine& g, std::string_view name) {
   std::size_t length = std::min(name.size(), g.name.size() - 1);
@@ -67,7 +57,7 @@ void set_name(Goroutine& g, std::string_view name) {
 void retire(Processor& p, Goroutine& g) {
   if (!g.system) bump(p.finished, std::memory_order_release);
   g.change_state(GoroutineState::kRunning, GoroutineState::kDead);
-  pool.give(p.goroutines, &g);
+  give_slot(p, g);
 }
 
 void start(std::string_view name, void (*entry)(void*), const detail::InlineClosure& closure,
@@ -82,20 +72,16 @@ void start(std::string_view name, void (*entry)(void*), const detail::InlineClos
 
 }  // namespace
 
-void reserve_goroutines() {
-  slots = static_cast<Goroutine*>(reserve_memory(kMaxGoroutines * sizeof(Goroutine), "goroutines"));
-}
-
-std::size_t goroutine_slots() {
-  return std::min(slots_used.load(std::memory_order_relaxed), kMaxGoroutines);
-}
-
-std::span<Goroutine> all_goroutines() { return {slots, goroutine_slots()}; }
-
 std::uint64_t live_goroutines() {
+  // The counts only grow, so in this order the result is never too low.
   std::uint64_t live = 0;
-  for (const Processor& p : processors) live += p.spawned.load() - p.finished.load();
+  for (const Processor& p : processors) live -= p.finished.load();
+  for (const Processor& p : processors) live += p.spawned.load();
   return live;
+}
+
+void end_run_if_finished() {
+  if (live_goroutines() == 0) report_ending(Outcome::kOk, EndedBy::kFinished);
 }
 
 Goroutine& create_goroutine(Processor& p, std::string_view name, void (*entry)(void*),
@@ -132,6 +118,7 @@ void run_goroutines() {
     Machine& m = *current_machine();
     Processor& p = *m.processor;
     char* const top = g.stack_top;
+    check_stack(g);
     shrink_stack(g);
     end_span(p);
     const Choice choice = choose_nearby(p);

@@ -2,18 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "runtime/goroutine.h"
+#include "runtime/goroutine_table.h"
 #include "runtime/processor.h"
 
 namespace stw::rt {
-
-void reserve_goroutines();
-
-// Every slot that has ever held a goroutine.
-std::span<Goroutine> all_goroutines();
 
 // Those of the workload. Exact while none is running.
 std::uint64_t live_goroutines();

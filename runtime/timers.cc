@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "runtime/goroutine_table.h"
 #include "runtime/poller.h"
 #include "runtime/scheduler.h"
 
@@ -59,6 +60,9 @@ Sleeper remove(std::size_t index) {
   return removed;
 }
 
+// A system goroutine's sleep neither keeps the run alive nor hides a deadlock.
+bool counts_as_wait(const Goroutine& g) { return !g.system; }
+
 void set_alarm(Time at) {
   timers.alarm_at = at;
   // Setting it also clears an expiry that nobody has read. Zero turns it off.
@@ -76,14 +80,14 @@ void publish_next_wake_up() {
 constinit NextWakeUp next_wake_up;
 
 void start_timers(int alarm) {
-  timers.heap = static_cast<Sleeper*>(reserve_memory(kMaxGoroutines * sizeof(Sleeper), "timers"));
+  timers.heap = reserve_array<Sleeper>(max_goroutines(), "timers");
   timers.alarm = alarm;
   timers.alarm_at = kNever;
 }
 
 void add_sleeper(Goroutine& g, Time until, Timeout* timeout) {
   until = std::min(until, kNever - Duration(1));  // kNever itself means that nobody sleeps
-  shared.external_waits.fetch_add(1);
+  if (counts_as_wait(g)) shared.external_waits.fetch_add(1);
   const std::lock_guard guard(timers.lock);
   settle(timers.size++, {until, &g, timeout});
   publish_next_wake_up();
@@ -93,9 +97,9 @@ void add_sleeper(Goroutine& g, Time until, Timeout* timeout) {
 void cancel(Timeout& timeout) {
   const std::lock_guard guard(timers.lock);
   if (timeout.position == 0) return;
-  remove(timeout.position - 1);
+  const Sleeper sleeper = remove(timeout.position - 1);
   publish_next_wake_up();
-  shared.external_waits.fetch_sub(1);
+  if (counts_as_wait(*sleeper.goroutine)) shared.external_waits.fetch_sub(1);
 }
 
 void keep_alarm_set(bool on) {
@@ -113,6 +117,8 @@ GoroutineList take_due_sleepers() {
   while (timers.size != 0 && timers.heap[0].until <= time &&
          due.size() < static_cast<int>(RunQueue::kCapacity / 4)) {
     const Sleeper sleeper = remove(0);
+    // Every goroutine that is resumed is taken off the count.
+    if (!counts_as_wait(*sleeper.goroutine)) shared.external_waits.fetch_add(1);
     if (sleeper.timeout == nullptr || sleeper.timeout->claim()) {
       due.push(*sleeper.goroutine);
     } else {

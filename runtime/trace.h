@@ -13,24 +13,26 @@
 namespace stw::rt {
 
 // Any thread may add to it, from a signal handler too. It is read once the run is over.
-template <class Entry, std::size_t kCapacity>
+template <class Entry, std::size_t kMostEntries>
 class AppendLog {
  public:
   void reserve() {
-    entries_ = static_cast<Entry*>(reserve_memory(kCapacity * sizeof(Entry), "records"));
+    capacity_ = affordable_bytes(kMostEntries * sizeof(Entry), 32) / sizeof(Entry);
+    entries_ = reserve_array<Entry>(capacity_, "records");
   }
 
   // Null once the log is full.
   Entry* add() {
     const std::size_t index = added_.fetch_add(1, std::memory_order_relaxed);
-    return index < kCapacity ? &entries_[index] : nullptr;
+    return index < capacity_ ? &entries_[index] : nullptr;
   }
 
-  std::span<const Entry> entries() const { return {entries_, std::min(added_.load(), kCapacity)}; }
+  std::span<const Entry> entries() const { return {entries_, std::min(added_.load(), capacity_)}; }
   std::size_t dropped() const { return added_.load() - entries().size(); }
 
  private:
   Entry* entries_;
+  std::size_t capacity_;
   alignas(kCacheLineBytes) std::atomic<std::size_t> added_;
 };
 

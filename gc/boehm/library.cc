@@ -83,6 +83,8 @@ void clear_environment() {
 void initialise(int markers) {
   GC_set_markers_count(markers);
   GC_set_no_dls(1);  // or a collection would hang on a thread that is stopped inside the loader
+  // Its fork handlers would take its lock, which a stop may then need. No child uses the heap.
+  GC_set_handle_fork(0);
   GC_set_dont_precollect(1);
   GC_set_all_interior_pointers(1);
   GC_set_push_other_roots(push_roots);

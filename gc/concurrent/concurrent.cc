@@ -259,6 +259,7 @@ void Concurrent::mark_in_background() {
     } else if (retire_if_idle()) {
       wake_.acquire();
     }
+    rt::end_run_if_finished();
     if (rt::work_is_waiting()) yield();
   }
 }

@@ -13,6 +13,7 @@ constexpr Block kReleasedAtOnce = 32;
 constexpr auto kWhile = std::chrono::milliseconds(200);
 
 void give_way() {
+  rt::end_run_if_finished();
   rt::safepoint();
   if (rt::work_is_waiting()) yield();
 }

@@ -48,11 +48,13 @@ STW_INSTANTIATE(Hiding, .policies = {"none"}, .procs = {1}, .collectors = {"conc
 
 TEST_P(Hiding, WhatWasInAHeapObjectFails) { run(hide_from_heap_slots); }
 
+#if STWLAB_CHECKED
 TEST_P(Hiding, SucceedsInTheControlWithoutABarrier) {
   gc::injected_fault = gc::Fault::kNoBarrier;
   const Result result = run_to_failure(hide_from_heap_slots);
   EXPECT_NE(result.error.find("heap check: marking missed"), std::string::npos) << result.error;
 }
+#endif
 
 TEST_P(Hiding, WhatWasInAGlobalFails) {
   run([] {

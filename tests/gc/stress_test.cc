@@ -206,6 +206,7 @@ TEST_P(RewiringUnchecked, LosesNothing) {
   run(stress(200));
 }
 
+#if STWLAB_CHECKED
 class RewiringControls : public Rewiring {
  protected:
   // A collector with no checking mode may crash on the damage before the stress sees it.
@@ -244,6 +245,7 @@ STW_INSTANTIATE(BarrierControl, .policies = {"adaptive"}, .procs = {2},
 TEST_P(BarrierControl, FailsWithoutTheBarrier) {
   expect_failure(gc::Fault::kNoBarrier, "heap check");
 }
+#endif
 
 }  // namespace
 }  // namespace stw::test
