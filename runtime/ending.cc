@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "runtime/fork.h"
 #include "runtime/machine.h"
 #include "runtime/supervisor.h"
 #include "runtime/world.h"
@@ -13,6 +14,8 @@ namespace stw::rt {
 namespace {
 
 using Message = decltype(Ending::error);
+
+constexpr Message kDeadlock{"deadlock: all goroutines are asleep"};
 
 Ending first_ending;
 std::atomic<bool> claimed;
@@ -28,8 +31,9 @@ void report(Outcome outcome, EndedBy ended_by, bool deadlocked, const Message& e
   wake_supervisor();
 }
 
-// The caller's P counts as stopped from now on, and its stack remains a root.
-[[noreturn, gnu::noinline]] void halt() {
+}  // namespace
+
+[[gnu::noinline]] void halt() {
   set_region_depth(1);
   if (Machine* m = current_machine(); m != nullptr && m->processor != nullptr) {
     if (m->goroutine != nullptr) m->goroutine->held_stack_pointer = spill_registers();
@@ -39,12 +43,14 @@ void report(Outcome outcome, EndedBy ended_by, bool deadlocked, const Message& e
   for (;;) sleep_thread_until(kNever);
 }
 
-}  // namespace
-
 void report_ending(Outcome outcome, EndedBy ended_by) { report(outcome, ended_by, false, {}); }
 
-void report_deadlock() {
-  report(Outcome::kFailed, EndedBy::kFinished, true, {"deadlock: all goroutines are asleep"});
+void report_deadlock() { report(Outcome::kFailed, EndedBy::kFinished, true, kDeadlock); }
+
+void revise_ending_to_deadlock() {
+  first_ending.outcome = Outcome::kFailed;
+  first_ending.deadlocked = true;
+  first_ending.error = kDeadlock;
 }
 
 void report_failure(const char* format, ...) {
@@ -62,6 +68,7 @@ void fail_run(const char* format, ...) {
   va_start(arguments, format);
   std::vsnprintf(error.data(), error.size(), format, arguments);
   va_end(arguments);
+  if (in_forked_child()) fail_forked_child(error.data());
   if (current_machine() == nullptr && (is_supervisor || !running.load())) {
     set_region_depth(0);
     throw std::runtime_error(error.data());
@@ -81,6 +88,8 @@ void set_running(bool now_running) {
   is_supervisor = true;
   running.store(now_running);
 }
+
+bool run_is_over() { return published.load() && !running.load(); }
 
 std::array<char, 128> describe_caller() {
   const Region region;

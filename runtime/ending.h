@@ -26,11 +26,19 @@ void report_deadlock();
 // so before and after the run, it throws std::runtime_error instead.
 [[noreturn, gnu::format(printf, 1, 2)]] void fail_run(const char* format, ...);
 
+// Never resumes the caller. Its P counts as stopped from now on, and its stack remains a root.
+[[noreturn]] void halt();
+
+// For the supervisor: the run that has just ended was in fact deadlocked.
+void revise_ending_to_deadlock();
+
 // Null while the run goes on.
 const Ending* ending();
 
 // Says whether goroutines are being run; the supervisor calls it.
 void set_running(bool running);
+// Whether they have been run, and are now frozen for good.
+bool run_is_over();
 
 // `goroutine 7 "name"`, or what else is running.
 std::array<char, 128> describe_caller();

@@ -1,130 +1,128 @@
-// What instrumented code gets, through the linker's --wrap, in place of the locks of libc and
-// libstdc++. Those belong to a thread and block a thread. So a goroutine that holds one keeps its
-// thread and its time slice; it can still be stopped in place.
+// What the whole process gets in place of libc's locks: each is counted while a goroutine holds it.
 #include "runtime/foreign_locks.h"
 
 #include <pthread.h>
-#include <sched.h>
+#include <threads.h>
 
 #include <cstdio>
 
-#include "runtime/machine.h"
+#include "runtime/code_map.h"
+#include "runtime/polled_wait.h"
+#include "runtime/stand_in.h"
 
 namespace stw::rt {
 namespace {
 
-void count_lock(bool taken) {
-  const Region region;
-  const Machine* m = current_machine();
-  if (m == nullptr || m->goroutine == nullptr) return;
-  std::uint32_t& held = m->goroutine->foreign_locks;
-  if (taken) {
-    ++held;
-  } else if (held != 0 && --held == 0 && m->processor != nullptr && m->processor->slice_is_over()) {
-    store_guard(kStackPreempt);
-  }
-}
+static_assert(thrd_success == 0, "C11's locks and POSIX's share the code below");
 
-template <class Lock, class... Args>
-int acquire(int (*lock)(Lock*, Args...), Lock* object, std::type_identity_t<Args>... args) {
-  count_lock(true);
-  const int error = lock(object, args...);
-  if (error != 0 && error != EOWNERDEAD) count_lock(false);
+int count_if_taken(int error) {
+  if (error == 0 || error == EOWNERDEAD) note_foreign_lock();
   return error;
 }
 
-template <class Lock>
-int release(int (*unlock)(Lock*), Lock* object) {
-  const int error = unlock(object);
-  if (error == 0) count_lock(false);
+// Always inlined, so that the return address is that of the stand-in.
+[[gnu::always_inline]] inline int count_if_released(int error) {
+  if (error == 0 && note_foreign_unlock()) [[unlikely]]
+    answer_at_unlock(__builtin_return_address(0));
   return error;
 }
 
-// Whoever is initialising may be a goroutine that needs this P.
-void let_initialiser_run() {
-  const OnceState once;
-  if (holds_processor()) {
-    yield();
-  } else {
-    sched_yield();
-  }
+// The goroutines are frozen for good, so their locks guard nothing any more.
+bool is_held_by_frozen_goroutine(const pthread_mutex_t& mutex) {
+  if (!run_is_over()) return false;
+  const pid_t owner = __atomic_load_n(&mutex.__data.__owner, __ATOMIC_RELAXED);
+  return owner != 0 && machine_of_thread(owner) != nullptr;
 }
 
-#ifdef __SANITIZE_THREAD__
-constexpr pthread_once_t kOnceInProgress = 1 << 16;  // ThreadSanitizer has its own pthread_once
-#else
-constexpr pthread_once_t kOnceInProgress = 1;  // glibc's __PTHREAD_ONCE_INPROGRESS
-#endif
+bool spin_lock_is_taken(std::uint32_t word) {
+  pthread_spinlock_t unlocked;
+  pthread_spin_init(&unlocked, PTHREAD_PROCESS_PRIVATE);
+  return word != static_cast<std::uint32_t>(unlocked);
+}
 
-// The Itanium ABI fixes only the first byte of a guard; the second is libstdc++'s "in progress".
-constexpr std::uint32_t kInitialised = 1;
-constexpr std::uint32_t kInProgress = 1 << 8;
+// libc's own loop would spin for ever if the owner needed this P.
+[[gnu::noinline]] void await_spin_lock(const pthread_spinlock_t* lock, const void* caller) {
+  constexpr int kSpins = 100;
+  const auto* word =
+      const_cast<const std::uint32_t*>(reinterpret_cast<const volatile std::uint32_t*>(lock));
+  for (int spin = 0; spin < kSpins; ++spin) {
+    if (!spin_lock_is_taken(__atomic_load_n(word, __ATOMIC_RELAXED))) return;
+    cpu_relax();
+  }
+  // A library does not expect to change threads in mid-call.
+  std::optional<UnderForeignLock> keep_thread;
+  if (kind_of(reinterpret_cast<std::uintptr_t>(caller)) != CodeKind::kInstrumented) {
+    keep_thread.emplace();
+  }
+  wait_while(word, spin_lock_is_taken);
+}
 
 }  // namespace
 }  // namespace stw::rt
 
-using stw::rt::acquire;
-using stw::rt::release;
+using stw::rt::count_if_released;
+using stw::rt::count_if_taken;
 
-extern "C" {
-
-int __wrap_pthread_mutex_lock(pthread_mutex_t* m) { return acquire(pthread_mutex_lock, m); }
-int __wrap_pthread_mutex_trylock(pthread_mutex_t* m) { return acquire(pthread_mutex_trylock, m); }
-int __wrap_pthread_mutex_timedlock(pthread_mutex_t* m, const timespec* until) {
-  return acquire(pthread_mutex_timedlock, m, until);
-}
-int __wrap_pthread_mutex_clocklock(pthread_mutex_t* m, clockid_t clock, const timespec* until) {
-  return acquire(pthread_mutex_clocklock, m, clock, until);
-}
-int __wrap_pthread_mutex_unlock(pthread_mutex_t* m) { return release(pthread_mutex_unlock, m); }
-
-#define STW_WRAP_RWLOCK(mode)                                                         \
-  int __wrap_pthread_rwlock_##mode(pthread_rwlock_t* l) {                             \
-    return acquire(pthread_rwlock_##mode, l);                                         \
-  }                                                                                   \
-  int __wrap_pthread_rwlock_try##mode(pthread_rwlock_t* l) {                          \
-    return acquire(pthread_rwlock_try##mode, l);                                      \
-  }                                                                                   \
-  int __wrap_pthread_rwlock_timed##mode(pthread_rwlock_t* l, const timespec* until) { \
-    return acquire(pthread_rwlock_timed##mode, l, until);                             \
-  }                                                                                   \
-  int __wrap_pthread_rwlock_clock##mode(pthread_rwlock_t* l, clockid_t clock,         \
-                                        const timespec* until) {                      \
-    return acquire(pthread_rwlock_clock##mode, l, clock, until);                      \
+#define STW_LOCK(name, Lock) \
+  STW_STAND_IN(name, Lock* lock) { return count_if_taken(libc_##name.get()(lock)); }
+#define STW_TIMED_LOCK(name, Lock)                         \
+  STW_STAND_IN(name, Lock* lock, const timespec* until) {  \
+    return count_if_taken(libc_##name.get()(lock, until)); \
   }
-STW_WRAP_RWLOCK(rdlock)
-STW_WRAP_RWLOCK(wrlock)
-int __wrap_pthread_rwlock_unlock(pthread_rwlock_t* l) { return release(pthread_rwlock_unlock, l); }
-
-void __wrap_flockfile(std::FILE* file) {
-  stw::rt::count_lock(true);
-  flockfile(file);
-}
-int __wrap_ftrylockfile(std::FILE* file) { return acquire(ftrylockfile, file); }
-void __wrap_funlockfile(std::FILE* file) {
-  funlockfile(file);
-  stw::rt::count_lock(false);
-}
-
-int __wrap_pthread_once(pthread_once_t* control, void (*initialise)()) {
-  while ((std::atomic_ref(*control).load() & stw::rt::kOnceInProgress) != 0)
-    stw::rt::let_initialiser_run();
-  struct Held {
-    Held() { stw::rt::count_lock(true); }
-    ~Held() { stw::rt::count_lock(false); }
-  } const held;
-  return pthread_once(control, initialise);
-}
-
-int __wrap___cxa_guard_acquire(std::atomic<std::uint32_t>* guard) {
-  for (;; stw::rt::let_initialiser_run()) {
-    std::uint32_t state = 0;
-    if (guard->compare_exchange_strong(state, stw::rt::kInProgress)) return 1;
-    if ((state & stw::rt::kInitialised) != 0) return 0;
+#define STW_CLOCK_LOCK(name, Lock)                                         \
+  STW_STAND_IN(name, Lock* lock, clockid_t clock, const timespec* until) { \
+    return count_if_taken(libc_##name.get()(lock, clock, until));          \
   }
+#define STW_UNLOCK(name, Lock) \
+  STW_STAND_IN(name, Lock* lock) { return count_if_released(libc_##name.get()(lock)); }
+
+STW_STAND_IN(pthread_mutex_lock, pthread_mutex_t* lock) {
+  if (stw::rt::current_machine() == nullptr && stw::rt::is_held_by_frozen_goroutine(*lock))
+    return 0;
+  return count_if_taken(libc_pthread_mutex_lock.get()(lock));
 }
-void __wrap___cxa_guard_release(std::atomic<std::uint32_t>* guard) {
-  guard->store(stw::rt::kInitialised);
+STW_LOCK(pthread_mutex_trylock, pthread_mutex_t)
+STW_TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t)
+STW_CLOCK_LOCK(pthread_mutex_clocklock, pthread_mutex_t)
+STW_UNLOCK(pthread_mutex_unlock, pthread_mutex_t)
+
+STW_LOCK(pthread_rwlock_rdlock, pthread_rwlock_t)
+STW_LOCK(pthread_rwlock_tryrdlock, pthread_rwlock_t)
+STW_TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t)
+STW_CLOCK_LOCK(pthread_rwlock_clockrdlock, pthread_rwlock_t)
+STW_LOCK(pthread_rwlock_wrlock, pthread_rwlock_t)
+STW_LOCK(pthread_rwlock_trywrlock, pthread_rwlock_t)
+STW_TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t)
+STW_CLOCK_LOCK(pthread_rwlock_clockwrlock, pthread_rwlock_t)
+STW_UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t)
+
+STW_LOCK(mtx_lock, mtx_t)
+STW_LOCK(mtx_trylock, mtx_t)
+STW_TIMED_LOCK(mtx_timedlock, mtx_t)
+STW_UNLOCK(mtx_unlock, mtx_t)
+
+STW_LOCK(pthread_spin_trylock, pthread_spinlock_t)
+STW_UNLOCK(pthread_spin_unlock, pthread_spinlock_t)
+STW_STAND_IN(pthread_spin_lock, pthread_spinlock_t* lock) {
+  if (stw::rt::current_goroutine() == nullptr) return libc_pthread_spin_lock.get()(lock);
+  while (libc_pthread_spin_trylock.get()(lock) != 0) {
+    stw::rt::await_spin_lock(lock, __builtin_return_address(0));
+  }
+  return count_if_taken(0);
 }
-void __wrap___cxa_guard_abort(std::atomic<std::uint32_t>* guard) { guard->store(0); }
+
+// flockfile and funlockfile return nothing, and their callers ignore what these return.
+STW_STAND_IN(flockfile, std::FILE* file) {
+  libc_flockfile.get()(file);
+  return count_if_taken(0);
+}
+STW_LOCK(ftrylockfile, std::FILE)
+STW_STAND_IN(funlockfile, std::FILE* file) {
+  libc_funlockfile.get()(file);
+  return count_if_released(0);
+}
+
+// The plug-in puts a call to this in each function that depends on its thread.
+extern "C" void stw_tie_to_thread() noexcept {
+  if (stw::rt::Goroutine* g = stw::rt::current_goroutine()) g->tied = true;
 }

@@ -34,6 +34,9 @@ struct alignas(kCacheLineBytes) Goroutine {
     state.store(to, std::memory_order_relaxed);
   }
 
+  // Whether it must resume on the thread that it is on.
+  bool keeps_thread() const { return foreign_locks != 0 || tied; }
+
   Context context;
   std::uintptr_t guard;  // what its thread's guard holds while it is not marked
   Goroutine* next;       // in the one list that it is in
@@ -44,7 +47,9 @@ struct alignas(kCacheLineBytes) Goroutine {
   Machine* bound_machine;               // the thread that is waiting to run it, if any
   std::atomic<std::uint32_t> snapshot;  // see roots.h
   std::uint32_t foreign_locks;          // while it holds any, it keeps its thread and its slice
+  std::uint32_t mutexes;                // the stw::Mutexes that it has locked and not unlocked
   std::atomic<GoroutineState> state;
+  bool tied;  // it has used its thread's own state, and so keeps that thread until it ends
   bool system;
 
   std::uint64_t id;

@@ -28,7 +28,8 @@ namespace {
 
 constexpr std::size_t kThreadStackBytes = std::size_t{2} << 20;
 
-std::atomic<int> machines_created;
+std::array<Machine*, kMaxMachines> machines;
+std::atomic<int> machines_created;  // publishes that many of `machines`
 
 void* run_machine(void* argument) {
   auto& m = *static_cast<Machine*>(argument);
@@ -41,6 +42,7 @@ void* run_machine(void* argument) {
   m.probe.attach_to_this_thread();
   m.context.adopt_thread();
   prepare_thread_for_signals();
+  m.thread.store(m.probe.id());
   settings.run_thread([&] {
     if (m.offered == nullptr) add_idle_machine(m);
     await_processor(m);
@@ -78,10 +80,20 @@ void create_machine(Processor* p) {
     return report_failure("out of threads: cannot start thread %d: %s (see ulimit -u)", index + 1,
                           std::strerror(error));
   }
+  machines[index] = m;
   machines_created.store(index + 1);
 }
 
 int machine_count() { return machines_created.load(); }
+
+std::span<Machine* const> all_machines() { return std::span(machines).first(machine_count()); }
+
+Machine* machine_of_thread(pid_t thread) {
+  for (Machine* m : all_machines()) {
+    if (m->thread.load() == thread) return m;
+  }
+  return nullptr;
+}
 
 void offer_processor(Machine& m, Processor& p, bool spinning) {
   // Moved before it wakes, or it would first have to wait for its old CPU.
@@ -102,6 +114,12 @@ void set_processor(Machine& m, Processor* p) {
   m.processor = p;
   detail::store_thread_field<offsetof(detail::ThreadState, storage)>(
       p == nullptr ? kNoStorage.data() : p->storage.data());
+}
+
+void leave_runtime() {
+  detail::store_thread_field<offsetof(detail::ThreadState, machine)>(static_cast<void*>(nullptr));
+  detail::store_thread_field<offsetof(detail::ThreadState, storage)>(kNoStorage.data());
+  store_guard(0);
 }
 
 void acquire_processor(Machine& m, Processor& p) {

@@ -5,6 +5,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
+#include <utility>
 
 #include "runtime/goroutine.h"
 #include "runtime/platform/futex.h"
@@ -40,6 +42,9 @@ struct alignas(2 * kCacheLineBytes) Machine {
   bool spinning;
   Time last_steal;
   Duration reluctance;  // to steal again
+  // The last time slice whose end was put off, and when that began.
+  std::pair<Processor*, std::uint64_t> reprieved_slice;
+  Time reprieved_since;
 
   // Set once, before the thread takes a P.
   alignas(kCacheLineBytes) std::uintptr_t* guard;
@@ -58,6 +63,13 @@ struct alignas(2 * kCacheLineBytes) Machine {
   alignas(kCacheLineBytes) std::atomic<std::uint32_t> signal_requests;
   std::atomic<std::uint32_t> signal_senders;
   std::atomic<bool> in_syscall;
+
+  // See sleeping_threads.h and deadlock_watch.h.
+  std::atomic<std::uintptr_t> futex_seen_at;  // the stack pointer of the wait that sysmon saw
+  std::atomic<bool> last_found_waiting;       // on a futex, by the latest signal
+  std::atomic<bool> has_wait_site;            // publishes `wait_site`
+  Registers wait_site;
+  std::atomic<pid_t> thread;  // zero until it has started
 };
 
 // Null on other threads. Read it again after anything that can switch goroutines.
@@ -68,6 +80,11 @@ inline Machine* current_machine() {
 inline Processor* current_processor() {
   Machine* m = current_machine();
   return m == nullptr ? nullptr : m->processor;
+}
+
+inline Goroutine* current_goroutine() {
+  Machine* m = current_machine();
+  return m == nullptr ? nullptr : m->goroutine;
 }
 
 // Usable outside a Region too.
@@ -89,6 +106,9 @@ inline Machine& machine_for(std::string_view action) {
 // Starts a thread that spins on `p`, or that starts idle if `p` is null. Calls malloc.
 void create_machine(Processor* p);
 int machine_count();
+std::span<Machine* const> all_machines();
+// Null if that thread is no M.
+Machine* machine_of_thread(pid_t thread);
 
 // Wakes `m`, which is waiting in await_processor(), to run `p`.
 void offer_processor(Machine& m, Processor& p, bool spinning);
@@ -97,6 +117,9 @@ void await_processor(Machine& m);
 // Takes the unowned `p`. Stands still first if the world is stopped.
 void acquire_processor(Machine& m, Processor& p);
 Processor& release_processor(Machine& m);
+
+// Makes the calling thread a plain one. For the child of a fork.
+void leave_runtime();
 
 // Points the thread at `p`, or at none, without touching its status.
 void set_processor(Machine& m, Processor* p);

@@ -35,6 +35,7 @@ class Policy {
     bool stopper_asks = true;        // else a late goroutine that is not marked is `not-asked`
     bool insists_on_slices = false;  // it has an end_slice()
     bool sysmon_works_during_stops = false;
+    std::string_view asks_with = {};  // the syscall that asking takes, if any
   };
 
   constexpr explicit Policy(const Traits& traits) : traits_(traits) {}

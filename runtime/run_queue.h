@@ -29,6 +29,9 @@ class RunQueue {
     return true;
   }
 
+  // Makes the owner's last push sequentially consistent too.
+  void publish() { tail_.fetch_add(0); }
+
   Goroutine* pop() {
     std::uint32_t head = head_.load(std::memory_order_acquire);
     while (head != tail_.load(std::memory_order_relaxed)) {

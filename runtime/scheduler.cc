@@ -72,6 +72,10 @@ void push_local(Processor& p, Goroutine& g) {
 void run_next(Processor& p, Goroutine& g) {
   if (p.dedicated.load(std::memory_order_relaxed)) [[unlikely]] {
     push_one_global(g);
+  } else if (!settings.policy->traits().time_slices) [[unlikely]] {
+    // Only the end of their shared slice stops two goroutines from passing the slot back and forth.
+    push_local(p, g);
+    p.queue.publish();
   } else if (Goroutine* displaced = p.queue.swap_next(g)) {
     push_local(p, *displaced);
   }
@@ -192,6 +196,7 @@ void dedicate_processor() {
   end_span(p);
   p.activity.store(Activity::kRuntime);
   m.goroutine->system = true;
+  m.goroutine->tied = false;  // it runs none of the program's code from here on
   bump(p.finished, std::memory_order_release);
 
   while (Goroutine* g = choose_local(p).goroutine) push_one_global(*g);
@@ -214,7 +219,7 @@ void stw::yield() {
   {
     const rt::Region region;
     rt::Machine& m = rt::machine_for("stw::yield");
-    rt::requeue(m, m.goroutine->foreign_locks != 0);
+    rt::requeue(m, m.goroutine->keeps_thread());
   }
   rt::safepoint();
 }

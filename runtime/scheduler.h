@@ -13,6 +13,7 @@ namespace stw::rt {
 void push_local(Processor& p, Goroutine& g);
 
 // Makes `g` the next to run on this P, as Go does with a goroutine that is new or has been woken.
+// Without time slices it goes to the back instead, as in Go 1.1.
 void run_next(Processor& p, Goroutine& g);
 
 // Wakes a parked goroutine that the caller has taken off its wait list.
@@ -32,7 +33,7 @@ void lend_processor(Machine& m, detail::FunctionRef<void()> publish);
 template <class Unlock>
 void park(Machine& m, Unlock unlock) {
   m.goroutine->change_state(GoroutineState::kRunning, GoroutineState::kWaiting);
-  if (m.goroutine->foreign_locks != 0) [[unlikely]]
+  if (m.goroutine->keeps_thread()) [[unlikely]]
     return lend_processor(m, unlock);
   unlock();
   switch_away(m);

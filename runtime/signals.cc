@@ -4,12 +4,16 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdio>
 
 #include "runtime/code_map.h"
+#include "runtime/crash.h"
+#include "runtime/deadlock_watch.h"
+#include "runtime/interruptible.h"
 #include "runtime/policy.h"
 #include "runtime/preempt.h"
+#include "runtime/program_signals.h"
 #include "runtime/sample.h"
+#include "runtime/sleeping_threads.h"
 #include "runtime/stack.h"
 #include "runtime/stop_log.h"
 #include "runtime/torture.h"
@@ -24,7 +28,6 @@ constexpr int kSignal = SIGURG;
 constexpr std::size_t kFaultStackBytes = std::size_t{128} << 10;
 
 pid_t process;
-struct sigaction previous_fault_action;
 
 CodeKind place_of(const Machine& m, const Interrupted& interrupted) {
   return in_runtime() || m.goroutine == nullptr ? CodeKind::kRuntime : kind_of(interrupted.pc());
@@ -44,58 +47,80 @@ void refuse(const Processor& p, std::uint32_t requests, CodeKind place) {
   }
 }
 
-void on_request(int /*signal*/, siginfo_t* /*info*/, void* context) {
+void answer_requests(Machine& m, std::uint32_t requests, void* context) {
+  Interrupted interrupted(context);
+  if ((requests & kShowWaitRequest) != 0) show_wait_and_halt(m, interrupted);
+  if (m.processor == nullptr || !m.processor->is(ProcessorState::kRunning)) return;
+  m.last_found_waiting.store(interrupted.at_restarted_futex(), std::memory_order_relaxed);
+
+  const CodeKind place = place_of(m, interrupted);
+  if ((requests & kSampleRequest) != 0) take_sample(m, interrupted, place);
+  const bool may_stop = !in_runtime() && m.goroutine != nullptr &&
+                        is_on_stack(*m.goroutine, __builtin_frame_address(0));
+
+  if ((requests & (kPreemptRequest | kStopAnywhereRequest | kEndSliceRequest)) != 0) {
+    const bool in_own_code = place == CodeKind::kInstrumented;
+    if (may_stop && (in_own_code || (requests & kStopAnywhereRequest) != 0)) {
+      answer_signal(m, in_own_code, interrupted_program_handler(context));
+    } else {
+      refuse(*m.processor, requests, place);
+    }
+  }
+  // ThreadSanitizer may call us long after the signal, with a copy of its context.
+  if ((requests & kPassProcessorRequest) != 0 && may_stop && is_on_stack(*m.goroutine, context)) {
+    wait_without_processor(m, interrupted);
+  }
+}
+
+void on_request(int signal, siginfo_t* info, void* context) {
   Machine* m = current_machine();
-  if (m == nullptr) return;
-  const std::uint32_t requests = m->signal_requests.exchange(0);
-  if (m->processor == nullptr || !m->processor->is(ProcessorState::kRunning)) return;
+  const std::uint32_t requests = m == nullptr ? 0 : m->signal_requests.exchange(0);
+  if (requests != 0) answer_requests(*m, requests, context);
+  const bool ours = requests != 0 && info->si_code == SI_TKILL && info->si_pid == process;
+  if (!ours) call_program_handler(signal, info, context);
+}
 
-  const Interrupted interrupted(context);
-  const CodeKind place = place_of(*m, interrupted);
-  if ((requests & kSampleRequest) != 0) take_sample(*m, interrupted, place);
-  if ((requests & ~kSampleRequest) == 0) return;
-
-  const bool anywhere = (requests & kStopAnywhereRequest) != 0 && !in_runtime();
-  if (place != CodeKind::kInstrumented && !anywhere) return refuse(*m->processor, requests, place);
-  answer_signal(*m, place == CodeKind::kInstrumented);
+void answer_page_poll(const Machine* m, Interrupted& interrupted) {
+  const auto* stack_pointer = reinterpret_cast<const void*>(interrupted.stack_pointer());
+  if (m == nullptr || m->processor == nullptr || in_runtime() ||
+      !is_on_stack(*m->goroutine, stack_pointer)) {
+    return interrupted.skip_poll();
+  }
+  store_guard(kStackPreempt);
+  interrupted.divert_poll_to_morestack();
 }
 
 void on_fault(int signal, siginfo_t* info, void* context) {
-  Machine* m = current_machine();
-  const bool from_kernel = info->si_code > 0;
-  if (Interrupted interrupted(context);
-      from_kernel && is_poll_page(info->si_addr) && interrupted.at_page_poll()) {
-    if (m == nullptr || m->processor == nullptr || in_runtime()) return interrupted.skip_poll();
-    store_guard(kStackPreempt);
-    return interrupted.divert_poll_to_morestack();
+  const Machine* m = current_machine();
+  Interrupted interrupted(context);
+  if (signal == SIGSEGV && info->si_code > 0) {  // from the kernel
+    if (is_poll_page(info->si_addr) && interrupted.at_page_poll()) {
+      return answer_page_poll(m, interrupted);
+    }
+    if (m != nullptr && m->goroutine != nullptr && is_guard_page(*m->goroutine, info->si_addr)) {
+      fail_stack_overflow();
+    }
   }
-  if (m != nullptr && m->goroutine != nullptr) {
-    if (from_kernel && is_guard_page(*m->goroutine, info->si_addr)) fail_stack_overflow();
-    std::array<char, 160> line;  // dprintf would call malloc, which may be what crashed
-    const int length = std::snprintf(line.data(), line.size(), "segmentation fault in %s\n",
-                                     describe_caller().data());
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), length);
-  }
-  // Not ours: the fault happens again, under the handler that was there before.
-  sigaction(signal, &previous_fault_action, nullptr);
-  if (!from_kernel) raise(signal);
+  if (call_program_handler(signal, info, context)) return;
+  if (const Goroutine* culprit = overflowed_goroutine()) fail_stack_overflow(*culprit);
+  crash(*info, interrupted);
 }
 
 }  // namespace
 
 void install_signal_handlers() {
   process = getpid();
+  adopt_program_handlers();
   struct sigaction action {};
   action.sa_sigaction = on_request;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
-  sigaction(kSignal, &action, nullptr);
+  take_signal(kSignal, action);
 
-  // After an overflow there is no room on the goroutine's stack. Nor may a request stop the thread
-  // on the other stack, where no roots are looked for.
+  // After an overflow there is no room on the goroutine's stack.
   action.sa_sigaction = on_fault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaddset(&action.sa_mask, kSignal);
-  sigaction(SIGSEGV, &action, &previous_fault_action);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) take_signal(fault, action);
 }
 
 void prepare_thread_for_signals() {
@@ -107,17 +132,23 @@ void prepare_thread_for_signals() {
   sigemptyset(&ours);
   sigaddset(&ours, kSignal);
   sigaddset(&ours, SIGSEGV);
+  sigaddset(&ours, kHandlerMarker);
   pthread_sigmask(SIG_UNBLOCK, &ours, nullptr);
 }
 
 bool send_signal(Machine& m, SignalRequest request) {
   m.signal_senders.fetch_add(1);
-  const bool in_syscall = m.in_syscall.load();
+  const bool in_syscall = m.in_syscall.load() || would_interrupt(m, request);
   const std::uint32_t pending = in_syscall ? request : m.signal_requests.fetch_or(request);
   torture();
   if (!in_syscall && (pending == 0 || kSignalsGoAstray)) tgkill(process, m.probe.id(), kSignal);
   m.signal_senders.fetch_sub(1);
   return (pending & request) == 0;
+}
+
+void signal_deadlocked_thread(Machine& m) {
+  m.signal_requests.fetch_or(kShowWaitRequest);
+  tgkill(process, m.thread.load(), kSignal);
 }
 
 void preempt_by_signal(const Processor& p, SignalRequest request) {

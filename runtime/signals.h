@@ -16,10 +16,12 @@
 namespace stw::rt {
 
 enum SignalRequest : std::uint32_t {
-  kSampleRequest = 1,        // only note where the thread is
-  kPreemptRequest = 2,       // stop, or end the slice, if it is in instrumented code
-  kStopAnywhereRequest = 4,  // stop anywhere outside the runtime
-  kEndSliceRequest = 8,      // as kPreemptRequest, but from sysmon, and so in no stop's counts
+  kSampleRequest = 1,          // only note where the thread is
+  kPreemptRequest = 2,         // stop, or end the slice, if it is in instrumented code
+  kStopAnywhereRequest = 4,    // stop anywhere outside the runtime
+  kEndSliceRequest = 8,        // as kPreemptRequest, but from sysmon, and so in no stop's counts
+  kPassProcessorRequest = 16,  // go on with its futex wait, but let others have its P
+  kShowWaitRequest = 32,       // note where it is deadlocked, and halt
 };
 
 // ThreadSanitizer defers a signal, and leaves it with the goroutine that it interrupted, which may
@@ -36,7 +38,10 @@ void prepare_thread_for_signals();
 // Returns whether the request is a new one. It may travel with a signal that is already pending.
 bool send_signal(Machine& m, SignalRequest request);
 
-// The same for the thread that runs `p`, with the signal counted and traced.
+// Sends kShowWaitRequest, also into stw::blocking: that call will never return anyway.
+void signal_deadlocked_thread(Machine& m);
+
+// As send_signal(), for the thread that runs `p`, with the signal counted and traced.
 void preempt_by_signal(const Processor& p, SignalRequest request);
 // One P after another, as Go does.
 void mark_and_signal(std::span<Processor* const> late, SignalRequest request);

@@ -93,6 +93,8 @@ Goroutine& create_goroutine(Processor& p, std::string_view name, void (*entry)(v
   g.id = ++p.next_id;
   g.stack_top = nullptr;
   g.foreign_locks = 0;
+  g.mutexes = 0;
+  g.tied = false;
   g.system = system;
   g.entry = entry;
   g.closure = closure;

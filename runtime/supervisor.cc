@@ -1,8 +1,15 @@
 #include "runtime/supervisor.h"
 
+#include <malloc.h>
+#include <sys/resource.h>
+
+#include <algorithm>
 #include <system_error>
 #include <thread>
 
+#include "runtime/crash.h"
+#include "runtime/deadlock_watch.h"
+#include "runtime/fork.h"
 #include "runtime/idle.h"
 #include "runtime/placement.h"
 #include "runtime/poller.h"
@@ -39,6 +46,8 @@ class Freeze final : public Policy {
 // is frozen only in its own code, holding no lock. One that never gets there is frozen where it is.
 void freeze(const Ending& ended) {
   constexpr Duration kPatience = milliseconds(250);
+  // A stw::Mutex may be held for good, or be unlocked by another goroutine.
+  constexpr Duration kPatienceWithMutexes = milliseconds(50);
   constexpr Duration kLastResort = seconds(2);
   // A stop that is under way is a sample like any other, and is allowed to finish.
   const Time give_up = ended.outcome == Outcome::kFailed ? now() + kLastResort : kNever;
@@ -50,13 +59,30 @@ void freeze(const Ending& ended) {
   for (const Time until = now() + kPatience; now() < until && !last_stop_is_recorded();) {
     sleep_thread_until(now() + milliseconds(1));
   }
+  const bool cut_short = ended.ended_by == EndedBy::kDuration || ended.ended_by == EndedBy::kStops;
+  if (cut_short && threads_ended_deadlocked()) {
+    revise_ending_to_deadlock();
+    find_wait_sites();
+  }
   static constexpr Freeze kPolitely(kPreemptRequest);
   static constexpr Freeze kAnywhere(kStopAnywhereRequest);
-  world.sparing_lock_holders.store(true);
+  world.spared.store(Spared::kEveryLockHolder);
   Stopper stopper(kPolitely, nullptr, now());
-  if (stopper.stop(now() + kPatience, false)) return;
-  world.sparing_lock_holders.store(false);
+  if (stopper.stop(now() + kPatienceWithMutexes, false)) return;
+  world.spared.store(Spared::kForeignLockHolders);
+  if (stopper.insist(kPolitely, now() + kPatience - kPatienceWithMutexes)) return;
+  world.spared.store(Spared::kNobody);
   stopper.insist(kAnywhere, now() + kLastResort);
+}
+
+// glibc reserves 64 MiB for each thread that calls malloc, up to eight times for each CPU.
+void fit_malloc_to_address_space() {
+  constexpr rlim_t kBytesForEachArena = rlim_t{512} << 20;  // so that they take an eighth at most
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+  const rlim_t usual = 8 * static_cast<rlim_t>(settings.usable_cpus);
+  mallopt(M_ARENA_MAX,
+          static_cast<int>(std::clamp<rlim_t>(limit.rlim_cur / kBytesForEachArena, 2, usual)));
 }
 
 void create_processors() {
@@ -95,6 +121,9 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   start_placement();
   start_poller();
   install_signal_handlers();
+  prepare_for_forks();
+  Context::take_initial_modes_from_this_thread();
+  fit_malloc_to_address_space();
 
   set_running(true);
   std::thread sysmon;
@@ -107,12 +136,19 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   for (int i = 0; i < settings.procs && ending() == nullptr; ++i) create_machine(nullptr);
   if (ending() == nullptr) start_main(main);
 
+  Time next_look = now() + kDeadlockWatchPeriod;
   while (ending() == nullptr) {
-    bell.wait(time_limit.load());
+    bell.wait(std::min(time_limit.load(), next_look));
     create_awaited_machines();
+    if (now() >= next_look) {
+      if (threads_are_deadlocked()) report_deadlock();
+      next_look = now() + kDeadlockWatchPeriod;
+    }
     if (now() >= time_limit.load()) report_ending(Outcome::kOk, EndedBy::kDuration);
   }
+  if (ending()->deadlocked) find_wait_sites();
   freeze(*ending());
+  give_way_to_crash();
   dismiss_sysmon();
   if (sysmon.joinable()) sysmon.join();
   for (Processor& p : processors) end_span(p);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "runtime/scheduler.h"
+#include "runtime/world.h"
 
 namespace stw {
 namespace {
@@ -75,11 +76,18 @@ constexpr std::int64_t kHasWaiters = 1;
 
 void Mutex::lock() {
   safepoint();
-  if (!try_lock()) lock_contended();
+  if (try_lock()) return;
+  lock_contended();
+  if (Goroutine* g = current_goroutine()) ++g->mutexes;
 }
 
 bool Mutex::try_lock() {
-  return (state_.fetch_or(kLocked, std::memory_order_acquire) & kLocked) == 0;
+  const bool taken = (state_.fetch_or(kLocked, std::memory_order_acquire) & kLocked) == 0;
+  Goroutine* g = current_goroutine();
+  // Once the goroutines are frozen for good, their locks guard nothing.
+  if (g == nullptr) return taken || run_is_over();
+  if (taken) ++g->mutexes;
+  return taken;
 }
 
 void Mutex::lock_contended() {
@@ -114,6 +122,8 @@ void Mutex::lock_contended() {
 }
 
 void Mutex::unlock() {
+  Goroutine* g = current_goroutine();
+  if (g == nullptr && run_is_over()) return;
   std::uint32_t state = state_.load(std::memory_order_relaxed);
   for (;;) {
     if ((state & kLocked) == 0) throw std::logic_error("unlock of an unlocked stw::Mutex");
@@ -123,8 +133,12 @@ void Mutex::unlock() {
                                                           : state - kWaiter - kLocked + kWoken;
     if (!state_.compare_exchange_weak(state, next)) continue;
     if (wakes) release_permit(waiters_);
-    return;
+    break;
   }
+  if (g == nullptr || g->mutexes == 0) return;  // another goroutine locked it
+  --g->mutexes;
+  if (detail::stop_requested() && world.spared.load() != Spared::kNobody) [[unlikely]]
+    safepoint();
 }
 
 void WaitGroup::add(long count) {

@@ -30,6 +30,8 @@ class Syscall {
   }
 
   ~Syscall() {
+    if (current_machine() == nullptr) [[unlikely]]
+      return;  // the call was a fork, and this is the child
     set_region_depth(1);
     Goroutine& g = *m_.goroutine;
     m_.in_syscall.store(false, std::memory_order_relaxed);
@@ -72,7 +74,7 @@ class Syscall {
       shared.queue.push(g);
       shared.lock.unlock();
     };
-    if (g.foreign_locks != 0) return lend_processor(m_, publish);
+    if (g.keeps_thread()) return lend_processor(m_, publish);
     publish();
     switch_away(m_);
   }

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
+#include "runtime/deadlock_watch.h"
 #include "runtime/idle.h"
 #include "runtime/policy.h"
 #include "runtime/poller.h"
+#include "runtime/sleeping_threads.h"
 #include "runtime/torture.h"
 #include "runtime/trace.h"
 #include "runtime/world.h"
@@ -111,6 +113,7 @@ bool park_if_all_idle() {
 
 void run_sysmon() {
   const Region region;
+  ignore_in_deadlocks();
   const PreciseSleeps precise;
   int idle_rounds = 0;
   Duration delay{};
@@ -133,6 +136,7 @@ void run_sysmon() {
       resume_waiters(nullptr, woken);
     }
     if (watch_processors(time)) idle_rounds = 0;
+    if (relieve_sleeping_threads(time)) idle_rounds = 0;
   }
 }
 

@@ -33,6 +33,9 @@ inline std::atomic_ref<std::uint32_t> stop_epoch() {
 
 inline bool is_stopping(std::uint32_t epoch) { return (epoch & 1) != 0; }
 
+// Whom the last stop of a run passes over, so that the program finds its locks free afterwards.
+enum class Spared : std::uint8_t { kNobody, kForeignLockHolders, kEveryLockHolder };
+
 struct World {
   // Whoever holds this owns the epoch, from before the request until its record is complete.
   alignas(2 * kCacheLineBytes) std::atomic<bool> claimed;
@@ -42,8 +45,7 @@ struct World {
   // One more than the id of the P for which the stopper sleeps. That P clears it and wakes it.
   alignas(2 * kCacheLineBytes) std::atomic<std::uint32_t> awaited;
   std::atomic<bool> may_spin;
-  // The last stop of a run passes over a goroutine that holds a foreign lock.
-  std::atomic<bool> sparing_lock_holders;
+  std::atomic<Spared> spared;
 };
 
 STW_INTERNAL extern World world;

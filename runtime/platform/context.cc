@@ -18,9 +18,9 @@ struct SavedFrame {
   std::uintptr_t r15, r14, r13, r12, rbx, rbp, rip;
 };
 
-// The ABI's initial values: round to nearest, every exception masked.
-constexpr std::uint32_t kInitialMxcsr = 0x1f80;
-constexpr std::uint16_t kInitialX87Control = 0x037f;
+// Set before the first goroutine starts.
+std::uint32_t initial_mxcsr;
+std::uint16_t initial_x87_control;
 
 #ifdef __SANITIZE_THREAD__
 // A fiber cannot destroy itself, so the next switch on its thread does.
@@ -44,8 +44,8 @@ void Context::prepare([[maybe_unused]] void* stack_base, void* stack_top, void (
   ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stack_top) - kAbandonedBytes, kAbandonedBytes);
   auto* frame = static_cast<SavedFrame*>(stack_top) - 1;
   *frame = {};
-  frame->mxcsr = kInitialMxcsr;
-  frame->x87_control = kInitialX87Control;
+  frame->mxcsr = initial_mxcsr;
+  frame->x87_control = initial_x87_control;
   frame->rbx = reinterpret_cast<std::uintptr_t>(entry);
   frame->rip = reinterpret_cast<std::uintptr_t>(stw_begin_stack);
   saved_.store(frame, std::memory_order_relaxed);
@@ -56,10 +56,16 @@ void Context::inherit([[maybe_unused]] const Context& other) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   fiber_ = other.fiber_;
 #endif
-  if (__builtin_ia32_stmxcsr() != kInitialMxcsr) __builtin_ia32_ldmxcsr(kInitialMxcsr);
+  if (__builtin_ia32_stmxcsr() != initial_mxcsr) __builtin_ia32_ldmxcsr(initial_mxcsr);
   std::uint16_t x87_control;
   asm volatile("fnstcw %0" : "=m"(x87_control));
-  if (x87_control != kInitialX87Control) asm volatile("fldcw %0" ::"m"(kInitialX87Control));
+  if (x87_control != initial_x87_control) asm volatile("fldcw %0" ::"m"(initial_x87_control));
+}
+
+void Context::take_initial_modes_from_this_thread() {
+  constexpr std::uint32_t kRaisedExceptions = 0x3f;
+  initial_mxcsr = __builtin_ia32_stmxcsr() & ~kRaisedExceptions;
+  asm volatile("fnstcw %0" : "=m"(initial_x87_control));
 }
 
 void Context::adopt_thread() {

@@ -17,6 +17,8 @@ class Context {
  public:
   // Makes this context run `entry` on an empty stack. `entry` first calls finish_first_switch().
   void prepare(void* stack_base, void* stack_top, void (*entry)());
+  // Gives new contexts the floating-point modes of the caller, as a new thread would have them.
+  static void take_initial_modes_from_this_thread();
   // Makes this context stand for the calling thread's own stack.
   void adopt_thread();
   // Takes over the stack that `other` is running on, with the floating-point modes of a new one.

@@ -1,8 +1,11 @@
 #include "runtime/platform/registers.h"
 
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 extern "C" {
 void stw_morestack_from_poll();
@@ -51,6 +54,29 @@ bool Interrupted::at_syscall() const {
   // `syscall` leaves its return address in %rcx, and a restart steps back over its two bytes.
   const greg_t ahead = registers_[REG_RCX] - registers_[REG_RIP];
   return ahead == 0 || ahead == 2;
+}
+
+bool Interrupted::at_fault() const {
+  // The CPU sets the resume flag in the state that it saves for a fault. For an interrupt it does
+  // so only in the midst of a string instruction.
+  constexpr greg_t kResumeFlag = 1 << 16;
+  return (registers_[REG_EFL] & kResumeFlag) != 0;
+}
+
+bool Interrupted::at_restarted_futex() const {
+  return registers_[REG_RCX] - registers_[REG_RIP] == 2 && registers_[REG_RAX] == SYS_futex;
+}
+
+bool Interrupted::at_failed_syscall() const {
+  return registers_[REG_RCX] == registers_[REG_RIP] && registers_[REG_RAX] == -EINTR;
+}
+
+void Interrupted::finish_futex_call() {
+  const long result =
+      syscall(SYS_futex, registers_[REG_RDI], registers_[REG_RSI], registers_[REG_RDX],
+              registers_[REG_R10], registers_[REG_R8], registers_[REG_R9]);
+  registers_[REG_RAX] = result < 0 ? -errno : result;
+  registers_[REG_RIP] = registers_[REG_RCX];
 }
 
 // testl %eax, stw_poll_page(%rip): two bytes of opcode and four of displacement.

@@ -32,10 +32,21 @@ class Interrupted {
       : registers_(static_cast<ucontext_t*>(context)->uc_mcontext.gregs) {}
 
   std::uintptr_t pc() const { return registers_[REG_RIP]; }
+  std::uintptr_t stack_pointer() const { return registers_[REG_RSP]; }
   Registers registers() const;
 
   // Whether the signal waited for the kernel to finish, or to restart, a syscall.
   bool at_syscall() const;
+
+  // Whether the signal waited for the kernel to handle a fault of this instruction.
+  bool at_fault() const;
+
+  // Whether it interrupted a futex call, where the kernel will restart it or has failed it with
+  // EINTR. Since the number of a failed call is lost, any call may be taken for the latter.
+  bool at_restarted_futex() const;
+  bool at_failed_syscall() const;
+  // Makes that futex call again, and has the handler return past it with its result.
+  void finish_futex_call();
 
   // These make the handler return past the page poll that faulted; the second as if the poll had
   // been a failed check. That writes to the interrupted stack, so the handler must be on another.

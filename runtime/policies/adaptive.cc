@@ -20,7 +20,8 @@ class Adaptive final : public Policy {
                 .models = "Our own",
                 .description = "The mark first; a signal only for a P that is late, and that "
                                "stops it anywhere, inside libc too",
-                .insists_on_slices = true}) {}
+                .insists_on_slices = true,
+                .asks_with = "tgkill"}) {}
 
   void request(Processors running) const override {
     mark(running);

@@ -34,7 +34,8 @@ class Page final : public MarkingPolicy {
                        .description = "As prologue, with loop polls that read a page which the "
                                       "stopper protects",
                        .instrumentation = "page",
-                       .insists_on_slices = true}) {}
+                       .insists_on_slices = true,
+                       .asks_with = "mprotect"}) {}
 
   void request(Processors running) const override {
     mark(running);

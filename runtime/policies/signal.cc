@@ -13,7 +13,8 @@ class Signal final : public Policy {
                 .models = "Go 1.14+",
                 .description = "As prologue, with a signal sent at once; refused outside "
                                "instrumented code, and retried",
-                .insists_on_slices = true}) {}
+                .insists_on_slices = true,
+                .asks_with = "tgkill"}) {}
 
   void request(Processors running) const override { retry(running); }
 

@@ -15,7 +15,11 @@ namespace {
 
 STW_TEST_SUITE(Scheduler, .policies = kNoneAndAdaptive);
 // With no time slices, one P runs goroutines in an order that the queues alone decide.
-STW_TEST_SUITE(QueueOrder, .policies = {"none"}, .procs = {1});
+class QueueOrder : public RuntimeTest {
+ protected:
+  QueueOrder() { config.time_slice = 60s; }
+};
+STW_INSTANTIATE(QueueOrder, .policies = {"none", "prologue"}, .procs = {1});
 STW_TEST_SUITE(Stealing, .policies = {"none"}, .procs = {2, 8});
 STW_TEST_SUITE(AtScale, .policies = {"adaptive"}, .procs = {2});
 
@@ -156,10 +160,25 @@ TEST_P(Scheduler, BlockingPassesOnResultsErrnoAndExceptions) {
   });
 }
 
-TEST_P(QueueOrder, TheNewestGoroutineRunsNextAndTheRestInOrder) {
+TEST_P(QueueOrder, TheNewestGoroutineRunsNextOnlyWhereSlicesEnd) {
   std::vector<long> order;
   run([&] { in_parallel(5, [&](long i) { order.push_back(i); }); });
-  EXPECT_EQ(order, (std::vector<long>{4, 0, 1, 2, 3}));
+  EXPECT_EQ(order, policy_is({"none"}) ? (std::vector<long>{0, 1, 2, 3, 4})
+                                       : (std::vector<long>{4, 0, 1, 2, 3}));
+}
+
+TEST_P(Scheduler, APairThatWakeEachOtherStarveNobody) {
+  run([] {
+    const Chan<int> ping;
+    const Chan<int> pong;
+    go([=] {
+      for (;; pong.recv()) ping.send(1);
+    });
+    go([=] {
+      for (;; pong.send(1)) ping.recv();
+    });
+    for (int tick = 0; tick < 3; ++tick) sleep(100us);
+  });
 }
 
 TEST_P(QueueOrder, YieldingGoroutinesTakeTurns) {

@@ -2,31 +2,39 @@
 
 #include <fmt/format.h>
 
+#include "runtime/deadlock_watch.h"
 #include "runtime/spawn.h"
-#include "workloads/harness/symbolizer.h"
+#include "workloads/harness/stack_text.h"
 
 namespace stw::harness {
+namespace {
+
+std::optional<rt::Registers> registers_of(const rt::Goroutine& g) {
+  if (g.context.saved_stack_pointer() != nullptr) return g.context.saved_registers();
+  for (const rt::Machine* m : rt::all_machines()) {
+    if (rt::goroutine_held_by(*m) == &g && m->has_wait_site.load()) return m->wait_site;
+  }
+  return std::nullopt;
+}
+
+std::string describe_stack(const rt::Goroutine& g) {
+  const std::optional<rt::Registers> registers = registers_of(g);
+  if (!registers) return " its stack is not known";
+  std::vector<Frame> frames = backtrace_from(*registers, &g).frames;
+  // From the call into the runtime or libc outwards.
+  while (frames.size() > 1 && frames[1].object == frames[0].object) frames.erase(frames.begin());
+  return list_frames(frames);
+}
+
+}  // namespace
 
 std::string describe_sleeping_goroutines() {
   constexpr std::size_t kShown = 20;
   std::string text;
   std::size_t count = 0;
   for (const rt::Goroutine& g : rt::all_goroutines()) {
-    if (g.state.load() != rt::GoroutineState::kWaiting || g.system || ++count > kShown) continue;
-    text += fmt::format("\ngoroutine {} \"{}\":", g.id, g.name.data());
-    if (g.bound_machine != nullptr) {
-      text += " holds a std::mutex or the like";
-      continue;
-    }
-    const rt::Registers registers = g.context.saved_registers();
-    const auto* from = reinterpret_cast<const std::byte*>(registers.values[rt::Registers::kRsp]);
-    const std::span stack(from, reinterpret_cast<const std::byte*>(g.stack_top));
-    std::vector<Frame> frames = backtrace_of({registers, stack}).frames;
-    // From the call into the runtime outwards.
-    while (frames.size() > 1 && frames[1].object == frames[0].object) frames.erase(frames.begin());
-    for (const Frame& frame : frames) {
-      text += fmt::format("\n    {}  {}:{}", frame.function, frame.file, frame.line);
-    }
+    if (g.state.load() == rt::GoroutineState::kDead || g.system || ++count > kShown) continue;
+    text += fmt::format("\ngoroutine {} \"{}\":{}", g.id, g.name.data(), describe_stack(g));
   }
   if (count > kShown) text += fmt::format("\nand {} more", count - kShown);
   return text;

@@ -4,7 +4,7 @@
 
 namespace stw::harness {
 
-// Where the parked goroutines are, for the report of a deadlock.
+// Where the goroutines are waiting, for the report of a deadlock.
 std::string describe_sleeping_goroutines();
 
 }  // namespace stw::harness

@@ -1,0 +1,31 @@
+// A fatal signal. The thread that took it may be out of stack, or inside malloc, so a thread that
+// is kept for the purpose works out the report. The process then dies of that same signal.
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+
+#include "runtime/goroutine.h"
+#include "runtime/platform/registers.h"
+
+namespace stw::rt {
+
+struct Crash {
+  int signal;
+  bool is_fault;           // the kernel raised it for an instruction
+  std::uintptr_t address;  // that the instruction could not reach, where the kernel says
+  Registers registers;
+  const Goroutine* goroutine;  // null on other threads
+};
+
+// Has `report` called for the first crash, after a line that names the signal and the goroutine.
+void start_crash_reporter(void (*report)(const Crash&));
+
+// For the signal handler.
+[[noreturn]] void crash(const siginfo_t& info, const Interrupted& interrupted);
+
+// Never returns if a thread has crashed: the run must not seem to have ended in any other way.
+void give_way_to_crash();
+
+}  // namespace stw::rt

@@ -1,0 +1,186 @@
+#include "runtime/deadlock_watch.h"
+
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "runtime/idle.h"
+#include "runtime/platform/futex_call.h"
+#include "runtime/platform/mappings.h"
+#include "runtime/polled_wait.h"
+#include "runtime/signals.h"
+#include "runtime/spawn.h"
+
+namespace stw::rt {
+namespace {
+
+using std::chrono::microseconds;
+using std::chrono::milliseconds;
+
+// For each thread, a number that changes whenever it makes progress.
+using Standstill = std::map<pid_t, std::uint64_t>;
+
+std::atomic<pid_t> sysmon_thread;
+
+bool is_requester(const Machine& m) {
+  return std::ranges::any_of(
+      processors, [&](const Processor& p) { return p.dedicated.load() && p.machine.load() == &m; });
+}
+
+// Whether nothing is runnable, and no timer or socket is awaited.
+bool scheduler_is_still() {
+  const std::lock_guard guard(shared.lock);
+  if (!shared.queue.empty() || shared.awaiting_threads != nullptr) return false;
+  long lost_processors =
+      std::ranges::count_if(all_machines(), [](const Machine* m) { return m->in_syscall.load(); });
+  for (const Processor& p : processors) {
+    if (!p.queue.empty() || p.is(ProcessorState::kStopped)) return false;
+    if (p.is(ProcessorState::kSyscall)) --lost_processors;
+  }
+  return shared.external_waits.load() == lost_processors && live_goroutines() != 0;
+}
+
+bool only_a_thread_can_end(const SleepingCall& call) {
+  if (!call.is_futex_wait() || call.has_time_limit()) return false;
+  if (call.is_private_to_process()) return true;
+  const std::optional<Mapping> mapping = mapping_of(call.word());
+  return mapping && !mapping->shared;
+}
+
+// ThreadSanitizer has a thread of its own, which naps for ever.
+bool is_sanitizer_nap([[maybe_unused]] const SleepingCall& call) {
+#ifdef __SANITIZE_THREAD__
+  Dl_info object;
+  return call.number == SYS_nanosleep && dladdr(reinterpret_cast<void*>(call.pc), &object) != 0 &&
+         std::string_view(object.dli_fname).find("libtsan") != std::string_view::npos;
+#else
+  return false;
+#endif
+}
+
+// Empty if the thread may yet release something.
+std::optional<std::uint64_t> progress_of(pid_t thread, const Machine* m) {
+  if (m != nullptr) {
+    if (is_requester(*m)) return 0;
+    if (const auto number = polled_wait_of(*m)) return number;
+  }
+  const std::optional<SleepingCall> call = sleeping_call_of(thread);
+  if (!call) return std::nullopt;
+  if (is_sanitizer_nap(*call)) return 0;
+  if (only_a_thread_can_end(*call)) return cpu_time_of(thread).count();
+  // The poller may go on watching after the last timer has been cancelled.
+  const bool is_poller = m != nullptr && !m->in_syscall.load() &&
+                         std::ranges::none_of(processors, [&](const Processor& p) {
+                           return p.machine.load() == m && p.is(ProcessorState::kRunning);
+                         });
+  const bool in_epoll = call->number == SYS_epoll_wait || call->number == SYS_epoll_pwait;
+  return is_poller && in_epoll ? std::optional<std::uint64_t>(0) : std::nullopt;
+}
+
+// A handler may post a semaphore.
+bool signal_is_expected() {
+  itimerval alarm{};
+  getitimer(ITIMER_REAL, &alarm);
+  struct sigaction on_alarm {};
+  sigaction(SIGALRM, nullptr, &on_alarm);
+  if (timerisset(&alarm.it_value) && on_alarm.sa_handler != SIG_DFL) return true;
+
+  struct sigaction on_child {};
+  sigaction(SIGCHLD, nullptr, &on_child);
+  siginfo_t child;
+  const bool has_child = waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+  if (has_child && on_child.sa_handler != SIG_DFL) return true;
+
+  return std::ifstream("/proc/self/timers").peek() != EOF;
+}
+
+std::optional<Standstill> look() {
+  if (!scheduler_is_still()) return std::nullopt;
+  // The busy Ps first: in a healthy run, one of them settles it.
+  for (const Processor& p : processors) {
+    if (p.is(ProcessorState::kIdle)) continue;
+    const Machine* m = p.machine.load();
+    if (!progress_of(m->thread.load(), m)) return std::nullopt;
+  }
+  Standstill threads;
+  std::error_code error;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", error)) {
+    const pid_t thread = std::stoi(task.path().filename());
+    if (thread == gettid() || thread == sysmon_thread.load()) continue;
+    const auto progress = progress_of(thread, machine_of_thread(thread));
+    if (!progress) return std::nullopt;
+    threads[thread] = *progress;
+  }
+  if (threads.empty() || signal_is_expected()) return std::nullopt;
+  return threads;
+}
+
+}  // namespace
+
+void ignore_in_deadlocks() { sysmon_thread.store(gettid()); }
+
+bool threads_are_deadlocked() {
+  const std::optional<Standstill> first = look();
+  return first && first == look();
+}
+
+bool threads_ended_deadlocked() {
+  const auto may_be_in_handler = [](const Processor& p) {
+    return p.dedicated.load() || !p.is(ProcessorState::kRunning) ||
+           p.machine.load()->last_found_waiting.load();
+  };
+  const auto is_running_workload = [](const Processor& p) {
+    return !p.dedicated.load() && p.is(ProcessorState::kRunning);
+  };
+  for (const Time until = now() + milliseconds(20); !threads_are_deadlocked();) {
+    if (now() > until || !scheduler_is_still() ||
+        std::ranges::none_of(processors, is_running_workload) ||
+        !std::ranges::all_of(processors, may_be_in_handler)) {
+      return false;
+    }
+    sleep_thread_until(now() + microseconds(200));
+  }
+  return true;
+}
+
+void find_wait_sites() {
+  std::vector<Machine*> asked;
+  for (Machine* m : all_machines()) {
+    if (goroutine_held_by(*m) == nullptr || is_requester(*m) || m->has_wait_site.load()) continue;
+    signal_deadlocked_thread(*m);
+    asked.push_back(m);
+  }
+  const Time until = now() + milliseconds(kSignalsGoAstray ? 20 : 1000);
+  for (Machine* m : asked) {
+    for (Backoff backoff; !m->has_wait_site.load() && now() < until;) backoff.wait();
+    // The signal is blocked or deferred. Two registers are enough to unwind optimised code.
+    const auto call = sleeping_call_of(m->thread.load());
+    if (m->has_wait_site.load() || !call) continue;
+    m->wait_site = {};
+    m->wait_site.set(Registers::kRip, call->pc);
+    m->wait_site.set(Registers::kRsp, call->stack_pointer);
+    m->has_wait_site.store(true);
+  }
+}
+
+[[gnu::no_sanitize_thread]] const Goroutine* goroutine_held_by(const Machine& m) {
+  return m.goroutine;
+}
+
+void show_wait_and_halt(Machine& m, const Interrupted& interrupted) {
+  if (!m.has_wait_site.load()) m.wait_site = interrupted.registers();
+  m.has_wait_site.store(true);
+  halt();
+}
+
+}  // namespace stw::rt

@@ -1,0 +1,91 @@
+#include "runtime/sleeping_threads.h"
+
+#include <algorithm>
+
+#include "runtime/foreign_locks.h"
+#include "runtime/idle.h"
+#include "runtime/platform/futex_call.h"
+#include "runtime/signals.h"
+#include "runtime/timers.h"
+
+namespace stw::rt {
+namespace {
+
+// Each waiter that gives up its P keeps a thread. Past this many, one is added only once a slice.
+constexpr int kAmpleThreads = 1024;
+
+// What a P was doing at sysmon's last look.
+struct Sighting {
+  std::uint32_t switches;
+  Time since;  // it has run the same goroutine
+  Time looked;
+  Duration cpu_time;
+  bool dozing;  // since the look before, its thread has not been busy all the time
+};
+
+std::array<Sighting, kMaxProcessors> sightings;
+
+void look_at(const Processor& p, Time time) {
+  Sighting& seen = sightings[p.id];
+  const std::uint32_t switches = p.switches.load(std::memory_order_relaxed);
+  if (!p.is(ProcessorState::kRunning) || switches != seen.switches) {
+    seen = {.switches = switches, .since = time, .looked = {}, .cpu_time = {}, .dozing = false};
+    return;
+  }
+  const Duration cpu_time = p.machine.load()->probe.cpu_time();
+  seen.dozing = seen.looked != Time{} && 10 * (cpu_time - seen.cpu_time) < 9 * (time - seen.looked);
+  seen.cpu_time = cpu_time;
+  seen.looked = time;
+}
+
+bool is_wanted(const Processor& p) {
+  return !p.queue.empty() || !shared.queue.empty() || sleeper_is_due();
+}
+
+std::optional<SleepingCall> futex_wait_on(const Processor& p) {
+  if (!sightings[p.id].dozing) return std::nullopt;
+  const auto call = sleeping_call_of(p.machine.load()->thread.load());
+  return call && call->is_futex_wait() ? call : std::nullopt;
+}
+
+bool is_dedicated(const Processor& p) { return p.dedicated.load(std::memory_order_relaxed); }
+
+}  // namespace
+
+bool relieve_sleeping_threads(Time time) {
+  if (shared.idle.load() != 0 || std::ranges::none_of(processors, is_wanted)) return false;
+  for (const Processor& p : processors) {
+    if (!is_dedicated(p)) look_at(p, time);
+  }
+  // While some P is at work the lock may soon be free, so a waiter keeps its P for a whole slice.
+  const bool urgent =
+      machine_count() < kAmpleThreads && std::ranges::all_of(processors, [](const Processor& p) {
+        return is_dedicated(p) || futex_wait_on(p).has_value();
+      });
+  bool asked = false;
+  for (const Processor& p : processors) {
+    if (is_dedicated(p) || !is_wanted(p)) continue;
+    if (!urgent && time - sightings[p.id].since < settings.time_slice) continue;
+    Machine& m = *p.machine.load();
+    if (const auto call = futex_wait_on(p)) {
+      m.futex_seen_at.store(call->stack_pointer);
+      asked |= send_signal(m, kPassProcessorRequest);
+    }
+  }
+  return asked;
+}
+
+void wait_without_processor(Machine& m, Interrupted& interrupted) {
+  if (interrupted.stack_pointer() != m.futex_seen_at.load()) return;
+  if (!interrupted.at_restarted_futex() && !interrupted.at_failed_syscall()) return;
+  const int saved_errno = *m.errno_location;
+  const UnderForeignLock keep_thread;
+  // No other request reaches the thread while it is in this handler.
+  m.wait_site = interrupted.registers();
+  m.has_wait_site.store(true);
+  blocking([&] { interrupted.finish_futex_call(); });
+  m.has_wait_site.store(false);
+  *m.errno_location = saved_errno;
+}
+
+}  // namespace stw::rt
