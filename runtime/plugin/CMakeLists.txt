@@ -1,7 +1,7 @@
 # Loaded into the compiler, so built like it: without RTTI, and never with a sanitizer.
 add_library(stwlab_plugin MODULE
   cycles.cc emit.cc heap_types.cc loop_work.cc options.cc plugin.cc polls.cc strip_mine.cc
-  unchecked.cc)
+  thread_ties.cc unchecked.cc)
 set_target_properties(stwlab_plugin PROPERTIES
   PREFIX ""
   OUTPUT_NAME stwcheck

@@ -3,6 +3,7 @@
 #include "runtime/plugin/heap_types.h"
 #include "runtime/plugin/options.h"
 #include "runtime/plugin/polls.h"
+#include "runtime/plugin/thread_ties.h"
 #include "runtime/plugin/unchecked.h"
 
 #include <plugin-version.h>
@@ -62,10 +63,11 @@ void review_thread_locals() {
       // model reaches them through %fs each time, where the default keeps an address.
       set_decl_tls_model(declaration, TLS_MODEL_INITIAL_EXEC);
     } else if (!options.allow_thread_local) {
-      warning_at(DECL_SOURCE_LOCATION(declaration), 0,
-                 "stwlab: %qD belongs to a thread, and a goroutine can move to another thread at "
-                 "any check; keep it in a local variable instead",
-                 declaration);
+      warning_at(
+          DECL_SOURCE_LOCATION(declaration), 0,
+          "stwlab: %qD belongs to a thread, so each goroutine that uses it keeps a thread of "
+          "its own and switches slowly; keep it in a local variable instead",
+          declaration);
     }
   }
 }
@@ -96,6 +98,7 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   const char* name = arguments->base_name;
   register_callback(name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
+  insert_pass(name, make_thread_ties_pass(), "optimized");
   insert_pass(name, new InsertChecks, "optimized");
   insert_pass(name, new DescribeSlowPaths, "shorten");
   return 0;
