@@ -15,6 +15,8 @@ namespace stw::gc {
 namespace {
 
 constexpr std::ptrdiff_t kClearedAtOnce = 16 << 10;
+// More than the frames from an allocation down to the stop that it asks for.
+constexpr std::size_t kWipedBytes = 1024;
 // Others may use up the room that a collection made before its requester runs again. After this
 // many, an allocation that fits beside the live objects goes ahead whatever garbage there is.
 constexpr int kCollectionsPerAllocation = 32;
@@ -34,6 +36,7 @@ class OutOfMemory : public std::bad_alloc {
 
 // Returns true once a collection that began after the call has ended, and false on a time-out.
 bool collect_for_room(Collector& collector) {
+  wipe_dead_frames();
   const rt::Time begin = rt::now();
   const std::uint32_t enough = collector.pacer().cycles() + 2;
   rt::StopOutcome outcome = rt::StopOutcome::kGaveWay;
@@ -68,12 +71,36 @@ char* take_or_collect(Collector& collector, std::size_t bytes, Take take) {
   }
 }
 
+void pay_for(Collector& collector, std::uint64_t bytes) {
+  if (collector.pacer().due()) wipe_dead_frames();
+  collector.pace(bytes);
+  collector.trim();
+}
+
 Collector& collector_of_goroutine() {
   rt::require_goroutine("allocate on the heap");
   return *the_collector();
 }
 
 }  // namespace
+
+// The first to find a collection due asks for it, and the others go on. The OS may keep it off the
+// CPU before it has asked, so whoever finds the next attempt due as well asks too.
+void Collector::pace(std::uint64_t /*bytes*/) {
+  if (!pacer_.due()) return;
+  if (!collection_claimed_.exchange(true, std::memory_order_relaxed)) {
+    if (pacer_.postpone()) collect(StopReason::kHeap);
+    collection_claimed_.store(false, std::memory_order_relaxed);
+  } else if (collect(StopReason::kHeap) == rt::StopOutcome::kTimedOut) {
+    pacer_.postpone();
+  }
+}
+
+[[gnu::noinline, gnu::no_sanitize_address]] void wipe_dead_frames() {
+  std::array<char, kWipedBytes> below;
+  const rt::Region region;
+  explicit_bzero(below.data(), below.size());
+}
 
 void clear_between_safepoints(char* begin, char* end) {
   for (; begin < end; begin += kClearedAtOnce, rt::safepoint()) {
@@ -105,7 +132,7 @@ void* allocate_from_new_run(std::size_t pool) {
     if (reported != 0) collector.pacer().add_allocated(reported);
     return std::exchange(run.next, run.next + bytes);
   });
-  if (reported != 0) collector.pace(reported);
+  if (reported != 0) gc::pay_for(collector, reported);
   rt::safepoint();
   return object;
 }
@@ -118,7 +145,7 @@ void* allocate_large(std::size_t bytes, bool scanned) {
     collector.pacer().add_allocated(object.end - object.next);
     return object.next;
   });
-  collector.pace(object.end - object.next);
+  gc::pay_for(collector, object.end - object.next);
   collector.prepare_large(object, bytes, scanned);
   rt::safepoint();
   return object.next;

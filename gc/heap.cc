@@ -67,6 +67,11 @@ rt::StopOutcome begin_forced_collection() { return the_collector()->begin_forced
 
 bool continue_forced_collection() { return the_collector()->continue_forced(); }
 
+bool is_freed(const void* address) {
+  const Collector* collector = the_collector();
+  return collector != nullptr && collector->is_freed(address);
+}
+
 void add_heap_metrics(std::map<std::string, double>& metrics) {
   // The run may have ended in the middle of marking, and a Ptr outlives it.
   __atomic_store_n(&detail::stw_marking, false, __ATOMIC_RELAXED);
@@ -80,6 +85,7 @@ bool collect() {
   rt::require_goroutine("collect");
   for (;;) {
     rt::await_restart();
+    wipe_dead_frames();
     const rt::StopOutcome outcome = the_collector()->collect(StopReason::kForced);
     if (outcome != rt::StopOutcome::kGaveWay) return outcome == rt::StopOutcome::kDone;
   }

@@ -39,6 +39,10 @@ void run_thread(detail::FunctionRef<void()> life);
 rt::StopOutcome begin_forced_collection();
 bool continue_forced_collection();
 
+// Whether `address` is known to lie in heap memory that no object occupies. A signal handler may
+// call it.
+bool is_freed(const void* address);
+
 // Once the run is over. It also turns the write barrier off for good.
 void add_heap_metrics(std::map<std::string, double>& metrics);
 

@@ -37,8 +37,10 @@ void Pacer::begin_cycle(const rt::WorldStop& stop) {
   allocated_before_cycle_ = allocated_bytes();
 }
 
-void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes) {
+void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes,
+                      std::uint64_t root_bytes) {
   take_back_runs(stop);
+  root_bytes_ = root_bytes;
   // Markers that race count an object twice, and Boehm's figure is an estimate.
   live_bytes = std::min(live_bytes, allocated_before_cycle_ - freed_.load(kRelaxed));
   stop.work().live_bytes = live_bytes;
@@ -62,8 +64,9 @@ void Pacer::describe(const rt::WorldStop& stop) const {
 
 void Pacer::set_goal() {
   const auto live = static_cast<double>(live_bytes());
+  const double room = (live + static_cast<double>(root_bytes_)) * (growth_ - 1);
   const double goal =
-      std::min(std::max(live * growth_, double{kMinimumGoal}), static_cast<double>(limit_));
+      std::min(std::max(live + room, double{kMinimumGoal}), static_cast<double>(limit_));
   goal_.store(static_cast<std::uint64_t>(goal), kRelaxed);
   trigger_.store(static_cast<std::uint64_t>(goal - runway_ * (goal - live)), kRelaxed);
 }

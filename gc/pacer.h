@@ -28,9 +28,10 @@ class Pacer {
   void make_due() { trigger_.store(0, kRelaxed); }
 
   // Both take back every P's runs, and fill in the stop's record. What is allocated between the
-  // two survives the cycle, but does not count as live.
+  // two survives the cycle, but does not count as live. Scanning the roots is work as well, so
+  // `root_bytes` puts the next collection off as much as that many live bytes would.
   void begin_cycle(const rt::WorldStop& stop);
-  void end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes);
+  void end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes, std::uint64_t root_bytes);
   // For any other stop of the cycle.
   void describe(const rt::WorldStop& stop) const;
 
@@ -55,6 +56,7 @@ class Pacer {
   const std::uint64_t limit_;
   const double growth_;
   double runway_ = 0;
+  std::uint64_t root_bytes_ = 0;
   std::uint64_t allocated_before_cycle_ = 0;
   std::atomic<std::uint32_t> cycles_{0};
   std::atomic<std::uint64_t> freed_{0};

@@ -50,6 +50,7 @@ void pass_processor(Machine& m, Choice choice) {
 
 void switch_to(Machine& m, Choice choice) {
   Goroutine& g = *m.goroutine;
+  check_stack(g);
   if (choice.goroutine == &g) return begin_running(m, choice);
   g.context.switch_to(prepare_switch(m, choice));
 }

@@ -16,6 +16,7 @@
 #include "runtime/roots.h"
 #include "runtime/signals.h"
 #include "runtime/spawn.h"
+#include "runtime/stack.h"
 #include "runtime/stopper.h"
 #include "runtime/sysmon.h"
 #include "runtime/trace.h"
@@ -138,7 +139,8 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
 
   Time next_look = now() + kDeadlockWatchPeriod;
   while (ending() == nullptr) {
-    bell.wait(std::min(time_limit.load(), next_look));
+    const Time next_release = release_spare_stacks();
+    bell.wait(std::min({time_limit.load(), next_look, next_release}));
     create_awaited_machines();
     if (now() >= next_look) {
       if (threads_are_deadlocked()) report_deadlock();

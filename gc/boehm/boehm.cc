@@ -1,10 +1,12 @@
 #include "gc/boehm/boehm.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "gc/boehm/libgc.h"
 #include "gc/boehm/library.h"
+#include "gc/poison.h"
 
 namespace stw::gc {
 namespace {
@@ -19,6 +21,15 @@ Boehm::Boehm(const HeapSettings& settings)
       free_lists_(settings.procs),
       sample_(pacer().limit_bytes()) {
   libgc::start(markers_);
+  if (settings.verify) {
+    verifier_.emplace(*this);
+    poisoner_.emplace(*this);
+  }
+}
+
+void Boehm::note_new(int p, Run run, std::size_t object_bytes) {
+  sample_.note(run, object_bytes, free_lists_[p].sample_position);
+  if (poisoner_) poisoner_->note(run, object_bytes);
 }
 
 Run Boehm::take_run(int p, std::size_t pool) {
@@ -36,7 +47,7 @@ Run Boehm::take_run(int p, std::size_t pool) {
   while ((object = take_link(run.next)) == run.next - bytes) run.next = object;
   lists.heads[pool] = object;
   if (!detail::is_scanned(pool)) std::memset(run.next, 0, run.end - run.next);
-  sample_.note(run, bytes, lists.sample_position);
+  note_new(p, run, bytes);
   return run;
 }
 
@@ -44,7 +55,7 @@ Run Boehm::take_large(int p, std::size_t bytes, bool scanned) {
   auto* object = static_cast<char*>(libgc::allocate_large(bytes, scanned));
   if (object == nullptr) return {};
   const Run whole{object, object + GC_size(object)};
-  sample_.note(whole, whole.end - whole.next, free_lists_[p].sample_position);
+  note_new(p, whole, whole.end - whole.next);
   return whole;
 }
 
@@ -57,8 +68,12 @@ rt::StopOutcome Boehm::collect(StopReason reason) {
   return rt::stop_the_world(request, [this](const rt::WorldStop& stop) {
     stop.work().phase = Phase::kCollect;
     pacer().begin_cycle(stop);
-    libgc::collect(stop);
-    pacer().end_cycle(stop, sample_.live_bytes(stop));
+    if (verifier_) libgc::with_lock([&] { verifier_->before_marking(stop); });
+    const std::uint64_t root_bytes = libgc::collect(stop, [&] {
+      if (verifier_) verifier_->after_marking(stop);
+      if (poisoner_) poisoner_->poison_dead(stop);
+    });
+    pacer().end_cycle(stop, sample_.live_bytes(stop), root_bytes);
   });
 }
 
@@ -67,5 +82,15 @@ void Boehm::run_thread(detail::FunctionRef<void()> life) { libgc::run_registered
 std::uint64_t Boehm::footprint_bytes() const { return libgc::heap_bytes(); }
 
 std::uint64_t Boehm::exact_live_bytes() { return libgc::count_marked_bytes(); }
+
+Object Boehm::object_at(const void* address) const { return libgc::object_at(address); }
+
+// Boehm does not record which slots of a block are free, so only the poison can tell those.
+bool Boehm::is_freed(const void* address) const {
+  const Object object = object_at(address);
+  if (object.begin == nullptr) return libgc::is_in_free_block(address);
+  const auto is_poison = [](char byte) { return static_cast<unsigned char>(byte) == kPoison; };
+  return poisoner_ && std::all_of(object.begin, object.begin + object.bytes, is_poison);
+}
 
 }  // namespace stw::gc

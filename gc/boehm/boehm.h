@@ -2,10 +2,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "gc/boehm/live_sample.h"
+#include "gc/boehm/poisoner.h"
 #include "gc/collector.h"
+#include "gc/verifier.h"
 
 namespace stw::gc {
 
@@ -20,6 +23,8 @@ class Boehm final : public Collector {
   void run_thread(detail::FunctionRef<void()> life) override;
   std::uint64_t footprint_bytes() const override;
   std::uint64_t exact_live_bytes() override;
+  Object object_at(const void* address) const override;
+  bool is_freed(const void* address) const override;
 
  private:
   struct alignas(rt::kCacheLineBytes) FreeLists {
@@ -28,9 +33,14 @@ class Boehm final : public Collector {
     std::array<char*, detail::kPools> heads{};
   };
 
+  void note_new(int p, Run run, std::size_t object_bytes);
+
   const int markers_;
   std::vector<FreeLists> free_lists_;  // one for each P
   LiveSample sample_;
+  // For the checking mode.
+  std::optional<Verifier> verifier_;
+  std::optional<Poisoner> poisoner_;
 };
 
 }  // namespace stw::gc

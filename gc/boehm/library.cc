@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -18,14 +19,16 @@ namespace {
 
 // Boehm aborts past some 4,000 pushed ranges, and marks eagerly pushed ones on one thread. So the
 // words of the roots that might point into its heap are gathered into a single range.
-constexpr std::size_t kRootWords = std::size_t{1} << 27;
+constexpr std::size_t kMostRootBytes = std::size_t{1} << 30;
 
 // Boehm's hooks take no argument.
 struct {
   int scanned_kind;
   int uncleared_kind;
-  void** roots;
+  std::span<void*> roots;
   const rt::WorldStop* stop;
+  const detail::FunctionRef<void()>* after_marking;
+  std::uint64_t root_bytes;
   rt::Time marking_ended;
 } state;
 
@@ -46,10 +49,13 @@ STW_CONSERVATIVE void** gather_plausible(const void* begin, const void* end, voi
 
 // Boehm may call this more than once in a collection, each time with an empty mark stack.
 void push_roots() {
-  void** end_of_roots = state.roots;
+  const rt::Time began = rt::now();
+  state.root_bytes = 0;
+  void** end_of_roots = state.roots.data();
   const auto gather = [&](const void* begin, const void* end) {
-    const auto words = static_cast<void* const*>(end) - static_cast<void* const*>(begin);
-    if (words < state.roots + kRootWords - end_of_roots) {
+    const std::size_t bytes = bytes_between(begin, end);
+    state.root_bytes += bytes;
+    if (bytes < bytes_between(end_of_roots, state.roots.data() + state.roots.size())) {
       end_of_roots = gather_plausible(begin, end, end_of_roots);
     } else {
       GC_push_all_eager(const_cast<void*>(begin), const_cast<void*>(end));
@@ -58,7 +64,8 @@ void push_roots() {
   for (std::size_t part = 0, parts = root_parts(); part < parts; ++part) {
     visit_root_part(*state.stop, part, gather);
   }
-  GC_push_all(state.roots, end_of_roots);
+  GC_push_all(state.roots.data(), end_of_roots);
+  state.stop->work().roots_ns += (rt::now() - began).count();
 }
 
 void call_through(void* (*wrapper)(GC_fn_type, void*), detail::FunctionRef<void()> call) {
@@ -93,7 +100,9 @@ void initialise(int markers) {
   GC_set_finalize_on_demand(1);
   GC_set_warn_proc(GC_ignore_warn_proc);
   GC_set_on_collection_event([](GC_EventType event) {
-    if (event == GC_EVENT_MARK_END) state.marking_ended = rt::now();
+    if (event != GC_EVENT_MARK_END) return;
+    state.marking_ended = rt::now();
+    (*state.after_marking)();
   });
   GC_allow_register_threads();  // turns locking on, and starts the markers
   // The normal kind expects a byte of padding, and so never scans an object's last word.
@@ -108,7 +117,8 @@ void initialise(int markers) {
 
 void start(int markers) {
   clear_environment();
-  state.roots = static_cast<void**>(rt::reserve_memory(kRootWords * sizeof(void*), "the roots"));
+  const std::size_t words = rt::affordable_bytes(kMostRootBytes, 16) / sizeof(void*);
+  state.roots = {rt::reserve_array<void*>(words, "the roots"), words};
   // Boehm would signal the thread that initialised it, unless that thread is gone.
   std::thread(initialise, markers).join();
 }
@@ -146,15 +156,31 @@ void* allocate_large(std::size_t bytes, bool scanned) {
   return object;
 }
 
-void collect(const rt::WorldStop& stop) {
+std::uint64_t collect(const rt::WorldStop& stop, detail::FunctionRef<void()> after_marking) {
   const std::lock_guard hold(registering);
   const rt::Time begin = rt::now();
   state.stop = &stop;
+  state.after_marking = &after_marking;
   GC_enable();
   GC_gcollect();
   GC_disable();
   stop.work().mark_ns = (state.marking_ended - begin).count();
   stop.work().sweep_ns = (rt::now() - state.marking_ended).count();
+  return state.root_bytes;
+}
+
+Object object_at(const void* address) {
+  auto* const begin = static_cast<char*>(GC_base(const_cast<void*>(address)));
+  if (begin == nullptr) return {};
+  std::size_t bytes = 0;
+  const int kind = GC_get_kind_and_size(begin, &bytes);
+  const bool scanned = kind == state.scanned_kind || kind == state.uncleared_kind;
+  if (!scanned && kind != GC_I_PTRFREE) return {};  // one of Boehm's own
+  return {begin, bytes, scanned ? bytes : 0, GC_is_marked(begin) != 0};
+}
+
+bool is_in_free_block(const void* address) {
+  return GC_is_heap_ptr(address) != 0 && GC_base(const_cast<void*>(address)) == nullptr;
 }
 
 std::uint64_t count_marked_bytes() {

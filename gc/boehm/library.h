@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "gc/collector.h"
 #include "runtime/collector_support.h"
 
 namespace stw::gc::libgc {
@@ -22,8 +23,12 @@ void* allocate_many(std::size_t object_bytes, bool scanned);
 // Not zeroed.
 void* allocate_large(std::size_t bytes, bool scanned);
 
-// Fills in the stop's times.
-void collect(const rt::WorldStop& stop);
+// Fills in the stop's times, and returns the bytes of the roots. Nothing has been swept when it
+// calls `after_marking`.
+std::uint64_t collect(const rt::WorldStop& stop, detail::FunctionRef<void()> after_marking);
+// A free slot in a block that is in use counts as an object.
+Object object_at(const void* address);
+bool is_in_free_block(const void* address);
 // Walks every object that the last collection marked.
 std::uint64_t count_marked_bytes();
 // Taken from the OS, and not given back.

@@ -142,6 +142,7 @@ StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<boo
     if (reason == StopReason::kHeap) pacer().make_due();
 
     const rt::Time begin = rt::now();
+    const std::uint64_t before = marker().root_bytes(processor_id());
     if (!has_fault(Fault::kNoGlobals)) {
       rt::visit_globals(stop, [&](const void* first, const void* end) {
         marker().add_roots(processor_id(), first, end);
@@ -150,6 +151,8 @@ StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<boo
     const bool faulty = has_fault(Fault::kNoGoroutines) || has_fault(Fault::kNoRootBlocks);
     rt::begin_root_snapshot(stop, faulty ? kIgnore : kShade);
     stop.work().mark_ns = (rt::now() - begin).count();
+    stop.work().roots_ns = stop.work().mark_ns;
+    root_bytes_.store(marker().root_bytes(processor_id()) - before, std::memory_order_relaxed);
     roots_left_.store(true, std::memory_order_relaxed);
     set_marking(true);
   };
@@ -171,7 +174,7 @@ StopOutcome Concurrent::finish_marking(StopReason reason) {
     if (!ended) return pacer().describe(stop);
     set_marking(false);
     rt::end_root_snapshot(stop);
-    end_cycle(stop);
+    end_cycle(stop, root_bytes_.load(std::memory_order_relaxed));
   };
   const StopOutcome outcome = transition(
       reason, [&] { return marking() && out_of_work(); }, finish);
@@ -203,7 +206,9 @@ Effort Concurrent::step(Effort budget) {
   while (marking() && spent < budget && !detail::stop_requested()) {
     spent += marker().drain(processor_id(), budget - spent, Marker::Until::kStopRequested);
     if (spent >= budget || !roots_left_.load(std::memory_order_relaxed)) break;
+    const std::uint64_t before = marker().root_bytes(processor_id());
     if (!rt::advance_root_snapshot()) roots_left_.store(false, std::memory_order_relaxed);
+    root_bytes_.fetch_add(marker().root_bytes(processor_id()) - before, std::memory_order_relaxed);
     spent += kEffortPerRootPiece;
   }
   return spent;

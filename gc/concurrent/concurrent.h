@@ -65,6 +65,9 @@ class Concurrent final : public MarkSweep {
   rt::Semaphore wake_;
   std::atomic<bool> in_transition_{false};
   std::atomic<bool> roots_left_{false};
+  // Of this cycle. What the program hands over by itself is left out: that includes every value
+  // which passes through a channel meanwhile.
+  std::atomic<std::uint64_t> root_bytes_{0};
   StopReason cycle_reason_ = StopReason::kHeap;  // changes only while the world is stopped
 
   // The cycle that the requester of forced stops has begun. No other goroutine touches it.

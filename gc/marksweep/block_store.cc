@@ -13,7 +13,9 @@ constexpr Block kSearchedForSpares = 1024;
 }  // namespace
 
 BlockStore::BlockStore(Block capacity)
-    : capacity_(capacity), states_(reserve_table<State>(capacity)) {}
+    : capacity_(capacity),
+      states_(reserve_table<State>(capacity)),
+      released_pages_(reserve_table<std::uint8_t>(capacity)) {}
 
 Block BlockStore::take(Block blocks) {
   const std::lock_guard hold(lock_);
@@ -24,7 +26,10 @@ Block BlockStore::take(Block blocks) {
     const bool dirty = states_[block] == kFreeDirty;
     states_[block] = dirty ? kTakenDirty : kTakenClean;
     reused += dirty ? 1 : 0;
+    set_released_pages(block, 0);
   }
+  if (reused < blocks)
+    growth_.fetch_add(blocks - static_cast<Block>(reused), std::memory_order_relaxed);
   count(blocks - reused, -reused);
   high_water_.store(std::max(high_water(), first + blocks), std::memory_order_relaxed);
   return first;
@@ -48,6 +53,7 @@ Block BlockStore::find(Block blocks) {
 void BlockStore::put_back(Span span, bool dirty) {
   const std::lock_guard hold(lock_);
   std::fill_n(states_ + span.first, span.blocks, dirty ? kFreeDirty : kFreeClean);
+  for (Block i = 0; !dirty && i < span.blocks; ++i) set_released_pages(span.first + i, 0);
   count(dirty ? 0 : -std::int64_t{span.blocks}, dirty ? span.blocks : 0);
   for (std::size_t order = 0; order < search_from_.size(); ++order) {
     const Block reach = std::min(span.first, (Block{1} << order) - 1);
@@ -68,13 +74,20 @@ Span BlockStore::take_spare(Block end, Block most) {
   return span;
 }
 
+void BlockStore::set_released_pages(Block block, std::size_t pages) {
+  const std::size_t before = released_pages_[block];
+  if (pages == before) return;
+  released_pages_[block] = static_cast<std::uint8_t>(pages);
+  footprint_.fetch_add((before - pages) * rt::kPageBytes, std::memory_order_relaxed);
+}
+
 Block BlockStore::take_least_spare() {
   const std::lock_guard hold(lock_);
   return std::exchange(least_spare_, spare_blocks());
 }
 
 void BlockStore::count(std::int64_t dirty, std::int64_t spare) {
-  dirty_.store(static_cast<Block>(dirty_blocks() + dirty), std::memory_order_relaxed);
+  if (dirty != 0) footprint_.fetch_add(dirty * kBlockBytes, std::memory_order_relaxed);
   spare_.store(static_cast<Block>(spare_blocks() + spare), std::memory_order_relaxed);
   least_spare_ = std::min(least_spare_, spare_blocks());
 }

@@ -30,13 +30,21 @@ class BlockStore {
   // bounded, so the span may be empty. Its `first` is where to go on from.
   Span take_spare(Block end, Block most);
 
+  // Notes how many pages of a dirty block, which is the caller's, are now back with the OS.
+  void set_released_pages(Block block, std::size_t pages);
+
+  // The clean blocks that have been taken since the last call.
+  Block take_growth() {
+    const bool grown = growth_.load(std::memory_order_relaxed) != 0;
+    return grown ? growth_.exchange(0, std::memory_order_relaxed) : 0;
+  }
   // The fewest spare blocks that there have been since the last call.
   Block take_least_spare();
 
   // No block from here on has ever been used.
   Block high_water() const { return high_water_.load(std::memory_order_relaxed); }
-  Block dirty_blocks() const { return dirty_.load(std::memory_order_relaxed); }
   Block spare_blocks() const { return spare_.load(std::memory_order_relaxed); }  // free and dirty
+  std::uint64_t footprint_bytes() const { return footprint_.load(std::memory_order_relaxed); }
 
  private:
   enum State : std::uint8_t { kFreeClean, kFreeDirty, kTakenClean, kTakenDirty };
@@ -48,11 +56,13 @@ class BlockStore {
   const Block capacity_;
   rt::SpinLock lock_;  // guards every write below
   State* const states_;
+  std::uint8_t* const released_pages_;  // of each block; its holder writes it with no lock
   // No span of 2^i free blocks starts below search_from_[i].
   std::array<Block, 8> search_from_{};
   Block least_spare_ = 0;
   std::atomic<Block> high_water_{0};
-  std::atomic<Block> dirty_{0};
+  std::atomic<Block> growth_{0};
+  std::atomic<std::uint64_t> footprint_{0};
   std::atomic<Block> spare_{0};
 };
 

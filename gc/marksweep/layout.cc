@@ -6,9 +6,14 @@
 namespace stw::gc {
 namespace {
 
-// The limit counts objects. Blocks that are partly free take address space beyond it.
+// The limit counts objects, and a block stays with its pool while one object in it lives. So each
+// pool may come to hold a limit's worth of blocks, nearly all of whose pages are back with the OS.
 Block blocks_for(std::uint64_t heap_limit) {
-  return static_cast<Block>((4 * heap_limit + (std::uint64_t{1} << 30)) >> kBlockShift);
+  // An object just too large for a pool takes a block of over twice its size.
+  const std::size_t needed = heap_limit / 4 * 9 + (std::size_t{256} << 20);
+  const std::size_t wanted = std::min(detail::kPools * heap_limit, std::size_t{256} << 30);
+  const std::size_t bytes = std::max(needed, rt::affordable_bytes(needed + wanted, 3));
+  return static_cast<Block>(bytes >> kBlockShift);
 }
 
 }  // namespace
@@ -46,8 +51,7 @@ Slot Layout::slot_at(std::size_t offset) const {
   const Block first = large_[offset >> kBlockShift].first;
   const LargeInfo& info = large_[first];
   // Acquire: pairs with Space::prepare_large(), so that no stale contents are scanned.
-  return {shapes_[kLargeKind].marks_of(first), std::size_t{first} << kBlockShift,
-          std::size_t{info.blocks} << kBlockShift,
+  return {shapes_[kLargeKind].marks_of(first), std::size_t{first} << kBlockShift, info.bytes,
           info.scanned_bytes.load(std::memory_order_acquire)};
 }
 

@@ -21,6 +21,7 @@ namespace stw::gc {
 
 inline constexpr unsigned kBlockShift = 16;
 inline constexpr std::size_t kBlockBytes = std::size_t{1} << kBlockShift;
+inline constexpr std::size_t kPagesPerBlock = kBlockBytes / rt::kPageBytes;
 
 using Block = std::uint32_t;
 inline constexpr Block kNoBlock = ~Block{0};
@@ -65,9 +66,10 @@ struct alignas(32) Shape {
 // Kept for each block of a large object.
 struct LargeInfo {
   Block first;
+  // Only the first block has the rest.
   Block blocks;
-  // Zero until the object has been cleared. Only the first block's counts.
-  std::atomic<std::size_t> scanned_bytes;
+  std::size_t bytes;                       // of the object, which may end well before its blocks do
+  std::atomic<std::size_t> scanned_bytes;  // zero until the object has been cleared
 };
 
 // The slot around some address. Its mark says whether there is an object in it.
@@ -122,7 +124,7 @@ class Layout {
 // A table of zeroes that takes memory only where it is touched.
 template <class T>
 T* reserve_table(std::size_t count) {
-  return static_cast<T*>(rt::reserve_memory(count * sizeof(T), "the heap's tables"));
+  return rt::reserve_array<T>(count, "the heap's tables");
 }
 
 }  // namespace stw::gc

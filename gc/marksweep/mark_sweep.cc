@@ -7,7 +7,7 @@ MarkSweep::MarkSweep(const HeapSettings& settings)
       space_(settings, pacer().limit_bytes()),
       marker_(space_.layout(), settings.procs),
       scavenger_(space_, pacer()) {
-  if (settings.verify) verifier_.emplace(space_);
+  if (settings.verify) verifier_.emplace(*this);
 }
 
 void MarkSweep::begin_cycle(const rt::WorldStop& stop) {
@@ -17,10 +17,10 @@ void MarkSweep::begin_cycle(const rt::WorldStop& stop) {
   if (verifier_) verifier_->before_marking(stop);
 }
 
-void MarkSweep::end_cycle(const rt::WorldStop& stop) {
+void MarkSweep::end_cycle(const rt::WorldStop& stop, std::uint64_t root_bytes) {
   if (verifier_) verifier_->after_marking(stop);
   space_.end_marking(stop);
-  pacer().end_cycle(stop, marker_.marked_bytes());
+  pacer().end_cycle(stop, marker_.marked_bytes(), root_bytes);
 }
 
 void MarkSweep::after_cycle() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "gc/collector.h"
 #include "gc/roots.h"
 
 namespace stw::gc {
@@ -17,7 +18,8 @@ bool must_leave(Marker::Until until) {
 
 }  // namespace
 
-Marker::Marker(const Layout& layout, int procs) : layout_(layout), pool_(procs, layout.bytes()) {}
+Marker::Marker(const Layout& layout, int procs)
+    : layout_(layout), root_bytes_(procs), pool_(procs) {}
 
 void Marker::begin(const rt::WorldStop&, Mark white) {
   white_ = white;
@@ -27,6 +29,7 @@ void Marker::begin(const rt::WorldStop&, Mark white) {
 }
 
 void Marker::add_roots(int p, const void* begin, const void* end) {
+  root_bytes_[p].count += bytes_between(begin, end);
   std::array<Work, 256> found;
   for (auto* words = static_cast<const Work*>(begin); words < end;) {
     const auto count = std::min<std::size_t>(static_cast<const Work*>(end) - words, found.size());
@@ -53,6 +56,7 @@ STW_CONSERVATIVE void Marker::shade_words(int p, const void* begin, const void* 
     if (pool_.unfinished() < kPacketsWhenBehind) return add_roots(p, begin, end);
     behind_.store(true, std::memory_order_relaxed);
   }
+  root_bytes_[p].count += bytes_between(begin, end);
   for (auto* word = static_cast<void* const volatile*>(begin); word < end; ++word) shade(p, *word);
 }
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "gc/marksweep/layout.h"
 #include "gc/marksweep/tracer.h"
@@ -29,6 +30,9 @@ class Marker {
   // Marks until `budget` is spent or no work can be had. Returns the effort spent.
   Effort drain(int p, Effort budget, Until until);
 
+  // The bytes that `p` has passed to add_roots() and shade_words(), in all cycles.
+  std::uint64_t root_bytes(int p) const { return root_bytes_[p].count; }
+
   bool done() const { return pool_.unfinished() == 0; }
   Effort effort() const { return effort_.load(std::memory_order_relaxed); }
   std::uint64_t marked_bytes() const { return marked_bytes_.load(std::memory_order_relaxed); }
@@ -39,6 +43,10 @@ class Marker {
   const Layout& layout_;
   Mark white_ = kFreeMark;
   std::atomic<bool> behind_{false};  // work has piled up at some point in this cycle
+  struct alignas(rt::kCacheLineBytes) Counter {
+    std::uint64_t count = 0;
+  };
+  std::vector<Counter> root_bytes_;  // one for each P
   WorkPool pool_;
   alignas(rt::kCacheLineBytes) std::atomic<Effort> effort_{0};
   std::atomic<std::uint64_t> marked_bytes_{0};

@@ -3,7 +3,10 @@
 #include <stwlab/goroutine.h>
 
 #include <algorithm>
+#include <bitset>
 #include <chrono>
+
+#include "gc/processor_cache.h"
 
 namespace stw::gc {
 namespace {
@@ -11,6 +14,35 @@ namespace {
 constexpr std::uint64_t kSlackBytes = std::uint64_t{8} << 20;
 constexpr Block kReleasedAtOnce = 32;
 constexpr auto kWhile = std::chrono::milliseconds(200);
+
+// Dense blocks have nothing to give, and an allocation looks at only so many of them.
+constexpr std::size_t kTriedPerBlock = 8;
+
+using Pages = std::bitset<kPagesPerBlock>;
+
+// A marker may be blackening the marks meanwhile, but it leaves the free ones alone.
+Pages empty_pages(const Layout& layout, Block block) {
+  const Shape& shape = layout.shape_of(layout.kind_of(block));
+  const Mark* const marks = shape.marks_of(block);
+  const auto is_free = [](const Mark& mark) {
+    return __atomic_load_n(&mark, __ATOMIC_RELAXED) == kFreeMark;
+  };
+  Pages empty;
+  for (std::size_t page = 0; page < kPagesPerBlock; ++page) {
+    const std::size_t first = shape.index_of(page * rt::kPageBytes);
+    const std::size_t last = shape.index_of((page + 1) * rt::kPageBytes - 1);
+    empty[page] = std::all_of(marks + first, marks + last + 1, is_free);
+  }
+  return empty;
+}
+
+void release_pages(char* block, Pages pages) {
+  for (std::size_t first = 0, end = 0; first < kPagesPerBlock; first = end + 1) {
+    for (end = first; end < kPagesPerBlock && pages[end];) ++end;
+    if (end == first) continue;
+    rt::release_memory(block + first * rt::kPageBytes, (end - first) * rt::kPageBytes);
+  }
+}
 
 void give_way() {
   rt::end_run_if_finished();
@@ -22,7 +54,7 @@ void give_way() {
 
 bool Scavenger::has_excess() const {
   const std::uint64_t goal = pacer_.goal_bytes();
-  return space_.store().dirty_blocks() * kBlockBytes > goal + goal / 4 + kSlackBytes;
+  return space_.store().footprint_bytes() > goal + goal / 4 + kSlackBytes;
 }
 
 void Scavenger::wake_if_needed() {
@@ -32,6 +64,38 @@ void Scavenger::wake_if_needed() {
         "scavenger", [](void* self) { static_cast<Scavenger*>(self)->live(); }, this);
   }
   wake_.release();
+}
+
+void Scavenger::offset_growth() {
+  const std::size_t grown = space_.store().take_growth();
+  if (grown == 0 || !has_excess()) return;
+  const rt::Time begin = rt::now();
+  // Twice the growth, so that an excess shrinks.
+  std::size_t owed = 2 * grown * kPagesPerBlock;
+  for (std::size_t tries = kTriedPerBlock * grown; tries > 0 && owed > 0; --tries) {
+    const std::optional<std::size_t> released = trim_block();
+    if (!released) break;
+    owed -= std::min(owed, *released);
+    rt::safepoint();
+  }
+  const rt::Region region;
+  ProcessorCache::current().note_stall(StallKind::kSweep, begin, rt::now());
+}
+
+std::optional<std::size_t> Scavenger::trim_block() {
+  Sweeper::Trim trim;
+  Pages pages;
+  {
+    const rt::Region region;
+    trim = space_.sweeper().begin_trim();
+    if (trim.block == kNoBlock) return std::nullopt;
+    pages = empty_pages(space_.layout(), trim.block);
+  }
+  if (pages.any()) blocking([&] { release_pages(space_.layout().address_of(trim.block), pages); });
+  const rt::Region region;
+  space_.store().set_released_pages(trim.block, pages.count());
+  space_.sweeper().end_trim(trim);
+  return pages.count();
 }
 
 void Scavenger::live() {

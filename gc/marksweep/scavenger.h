@@ -1,8 +1,12 @@
-// Gives back to the OS the free blocks that the heap will not need before its next collection.
-// It is a goroutine that wakes only when there are such blocks, so a steady heap never sees it.
+// Gives back to the OS the memory that the heap will not need before its next collection.
+//
+// A goroutine gives back the free blocks that stay unused for a while. It wakes only when there are
+// such blocks, so a steady heap never sees it. And an allocation that grows a heap which is already
+// too large first pays for that with the empty pages of blocks that other pools hold.
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "gc/marksweep/space.h"
 #include "gc/pacer.h"
@@ -13,14 +17,18 @@ class Scavenger {
  public:
   Scavenger(Space& space, const Pacer& pacer) : space_(space), pacer_(pacer) {}
 
-  // For a goroutine outside any Region, once a cycle has ended.
+  // These are for a goroutine outside any Region: once a cycle has ended, and once it has
+  // allocated.
   void wake_if_needed();
+  void offset_growth();
 
  private:
   bool has_excess() const;
   void live();
   Block unused_for_a_while();
   void release(Block most);
+  // The pages that it gave back, or nothing if no block is left to try.
+  std::optional<std::size_t> trim_block();
 
   Space& space_;
   const Pacer& pacer_;

@@ -89,19 +89,21 @@ Run Space::take_large(std::size_t bytes) {
   }
   const Block first = take_from_store(blocks);
   if (first == kNoBlock) return {};
-  layout_.large_info(first).scanned_bytes.store(0, std::memory_order_relaxed);
+  LargeInfo& info = layout_.large_info(first);
+  info.blocks = blocks;
+  info.bytes = round_up(bytes, detail::kGranuleBytes);
+  info.scanned_bytes.store(0, std::memory_order_relaxed);
   std::atomic_ref(*layout_.shape_of(kLargeKind).marks_of(first))
       .store(colour_of_new_, std::memory_order_relaxed);
   for (Block block = first; block < first + blocks; ++block) {
     layout_.large_info(block).first = first;
-    layout_.large_info(block).blocks = blocks;
     layout_.set_kind(block, kLargeKind);
   }
-  return {layout_.address_of(first), layout_.address_of(first + blocks)};
+  return {layout_.address_of(first), layout_.address_of(first) + info.bytes};
 }
 
-void Space::prepare_large(Run object, std::size_t bytes, bool scanned) {
-  const std::size_t used = round_up(bytes, detail::kGranuleBytes);
+void Space::prepare_large(Run object, bool scanned) {
+  const std::size_t used = object.end - object.next;
   const auto first = static_cast<Block>(layout_.offset_of(object.next) >> kBlockShift);
   for (std::size_t done = 0; done < used; done += kBlockBytes) {
     if (!store_.needs_clearing(first + static_cast<Block>(done >> kBlockShift))) continue;
@@ -109,6 +111,23 @@ void Space::prepare_large(Run object, std::size_t bytes, bool scanned) {
   }
   // A marker that came earlier skipped the object, which held no pointers then.
   if (scanned) layout_.large_info(first).scanned_bytes.store(used, std::memory_order_release);
+}
+
+Object Space::object_at(const void* address) const {
+  const std::size_t offset = layout_.offset_of(address);
+  if (offset >= layout_.bytes()) return {};
+  const Slot slot = layout_.slot_at(offset);
+  const Mark mark = __atomic_load_n(slot.mark, __ATOMIC_RELAXED);
+  if (mark == kFreeMark) return {};
+  return {layout_.base() + slot.offset, slot.bytes, slot.scanned_bytes, mark != white_};
+}
+
+bool Space::is_freed(const void* address) const {
+  if (layout_.offset_of(address) >= store_.high_water() * kBlockBytes) return false;
+  const Object object = object_at(address);
+  // Outside marking, the black objects are the dead ones that have yet to be swept.
+  const bool marking = colour_of_new_ != white_;
+  return object.begin == nullptr || (object.marked && !marking);
 }
 
 bool Space::sweep(std::size_t pieces) {

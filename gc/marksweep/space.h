@@ -20,10 +20,10 @@ class Space {
  public:
   Space(const HeapSettings& settings, std::uint64_t heap_limit);
 
-  // As in Collector.
+  // These, and the two that take an address, are as in Collector.
   Run take_run(int p, std::size_t pool);
   Run take_large(std::size_t bytes);
-  void prepare_large(Run object, std::size_t bytes, bool scanned);
+  void prepare_large(Run object, bool scanned);
 
   // Sweeps up to `pieces`, as a stall of the calling goroutine. Returns whether any may be left.
   bool sweep(std::size_t pieces);
@@ -33,6 +33,10 @@ class Space {
   void begin_marking(const rt::WorldStop& stop);
   void end_marking(const rt::WorldStop& stop);
 
+  Object object_at(const void* address) const;
+  bool is_freed(const void* address) const;
+
+  Sweeper& sweeper() { return sweeper_; }
   const Layout& layout() const { return layout_; }
   BlockStore& store() { return store_; }
   const BlockStore& store() const { return store_; }

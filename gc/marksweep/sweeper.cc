@@ -7,6 +7,8 @@
 #include <mutex>
 #include <utility>
 
+#include "gc/poison.h"
+
 namespace stw::gc {
 namespace {
 
@@ -33,6 +35,7 @@ Sweeper::Sweeper(Layout& layout, BlockStore& store, bool poison)
       poison_(poison),
       info_(reserve_table<BlockInfo>(layout.blocks())) {
   partial_.fill(kNoBlock);
+  trimmed_.fill(kNoBlock);
 }
 
 void Sweeper::begin(const rt::WorldStop&, Mark live) {
@@ -42,6 +45,7 @@ void Sweeper::begin(const rt::WorldStop&, Mark live) {
   next_.store(0, std::memory_order_relaxed);
   swept_.store(0, std::memory_order_relaxed);
   partial_.fill(kNoBlock);
+  trimmed_.fill(kNoBlock);
 }
 
 bool Sweeper::sweep_piece() {
@@ -71,12 +75,16 @@ void Sweeper::sweep_small(Block block, Kind kind) {
     std::memset(layout_.address_of(block) + i * shape.object_bytes, kPoison, shape.object_bytes);
   }
   const std::size_t live = keep_live(marks, shape.objects, live_);
+  BlockInfo& info = info_[block];
+  // Acquire: pairs with end_trim(). The next cycle's sweep will see to a block that is skipped.
+  if (info.being_trimmed.load(std::memory_order_acquire)) return;
+  if (live != info.live) info.trimmed = false;
+  info.live = static_cast<std::uint16_t>(live);
   if (live == 0) {
     layout_.set_kind(block, kFreeKind);
     store_.put_back({block, 1}, true);
   } else if (live < shape.objects) {
-    const std::lock_guard hold(lock_);
-    info_[block].next_partial = std::exchange(partial_[pool_of_kind(kind)], block);
+    list_partial(block);
   }
 }
 
@@ -91,11 +99,41 @@ void Sweeper::sweep_large(Block block) {
   store_.put_back(span, true);
 }
 
+void Sweeper::list_partial(Block block) {
+  const std::lock_guard hold(lock_);
+  Lists& lists = info_[block].trimmed ? trimmed_ : partial_;
+  info_[block].next_partial = std::exchange(lists[pool_of_kind(layout_.kind_of(block))], block);
+}
+
+Block Sweeper::pop(Block& list) {
+  return list == kNoBlock ? kNoBlock : std::exchange(list, info_[list].next_partial);
+}
+
 Block Sweeper::take_partial(std::size_t pool) {
   const std::lock_guard hold(lock_);
-  const Block block = partial_[pool];
-  if (block != kNoBlock) partial_[pool] = info_[block].next_partial;
+  const Block block = pop(partial_[pool] != kNoBlock ? partial_[pool] : trimmed_[pool]);
+  if (block == kNoBlock) return kNoBlock;
+  info_[block].trimmed = false;
+  store_.set_released_pages(block, 0);
   return block;
+}
+
+Sweeper::Trim Sweeper::begin_trim() {
+  const std::lock_guard hold(lock_);
+  const auto list = std::ranges::find_if(partial_, [](Block first) { return first != kNoBlock; });
+  if (list == partial_.end()) return {};
+  const Block block = pop(*list);
+  info_[block].being_trimmed.store(true, std::memory_order_relaxed);
+  return {block, pass_};
+}
+
+void Sweeper::end_trim(Trim trim) {
+  BlockInfo& info = info_[trim.block];
+  const bool same_pass = trim.pass == pass_;
+  info.trimmed = same_pass;
+  info.being_trimmed.store(false, std::memory_order_release);
+  // Otherwise it may yet be swept, which lists it.
+  if (same_pass) list_partial(trim.block);
 }
 
 }  // namespace stw::gc

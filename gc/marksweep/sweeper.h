@@ -14,9 +14,6 @@
 
 namespace stw::gc {
 
-// What the checking mode fills dead objects with.
-inline constexpr unsigned char kPoison = 0xdb;
-
 // All but done() are for a caller in a Region or a stop.
 class Sweeper {
  public:
@@ -33,11 +30,28 @@ class Sweeper {
   // Spares a block that has just left the store. Call it before setting its kind.
   void exempt(Block block) { info_[block].exempt_from.store(pass_, std::memory_order_relaxed); }
 
+  // A block with free slots whose empty pages may go back to the OS. Until end_trim(), which may
+  // come several cycles later, it is neither allocated from nor freed.
+  struct Trim {
+    Block block = kNoBlock;
+    std::uint32_t pass = 0;
+  };
+  // Its block is kNoBlock if there is none that has changed since it was last trimmed.
+  Trim begin_trim();
+  void end_trim(Trim trim);
+
  private:
   struct BlockInfo {
     std::atomic<std::uint32_t> exempt_from;
     Block next_partial;
+    std::uint16_t live;  // at its last sweep
+    bool trimmed;        // since anything in it last died or was allocated
+    std::atomic<bool> being_trimmed;
   };
+  using Lists = std::array<Block, detail::kPools>;
+
+  void list_partial(Block block);
+  Block pop(Block& list);
 
   void sweep_small(Block block, Kind kind);
   void sweep_large(Block block);
@@ -55,7 +69,8 @@ class Sweeper {
   alignas(rt::kCacheLineBytes) std::atomic<Block> next_{0};
   std::atomic<Block> swept_{0};
   rt::SpinLock lock_;  // guards the lists
-  std::array<Block, detail::kPools> partial_;
+  Lists partial_;
+  Lists trimmed_;  // used last, since their pages have to be faulted in again
 };
 
 }  // namespace stw::gc

@@ -1,17 +1,21 @@
 #include "gc/marksweep/work_pool.h"
 
-#include <stwlab/goroutine.h>
-
 #include <algorithm>
 #include <mutex>
 #include <utility>
 
 namespace stw::gc {
+namespace {
 
-WorkPool::WorkPool(int procs, std::size_t most_bytes)
-    : shelves_(procs),
-      capacity_(most_bytes / sizeof(Packet)),
-      arena_(static_cast<Packet*>(rt::reserve_memory(most_bytes, "the mark stacks"))) {}
+// Few heaps need more than the first 64 MiB, so few pauses include a system call for more.
+std::span<Packet> reserve_packets() {
+  constexpr std::size_t kCount = 1024;
+  return {rt::reserve_array<Packet>(kCount, "the mark stacks"), kCount};
+}
+
+}  // namespace
+
+WorkPool::WorkPool(int procs) : shelves_(procs), unused_(reserve_packets()) {}
 
 void WorkPool::add(int p, std::span<const Work> work) {
   Shelf& shelf = shelves_[p];
@@ -69,11 +73,12 @@ Packet* WorkPool::new_packet(Shelf& shelf) {
     const std::lock_guard hold(free_lock_);
     if (free_ != nullptr) {
       packet = std::exchange(free_, free_->next);
-    } else if (carved_ < capacity_) {
-      packet = &arena_[carved_++];
+    } else {
+      if (unused_.empty()) unused_ = reserve_packets();
+      packet = &unused_.front();
+      unused_ = unused_.subspan(1);
     }
   }
-  if (packet == nullptr) fail("the collector has run out of room for its mark stacks");
   packet->count = 0;
   return packet;
 }

@@ -32,7 +32,7 @@ struct Packet {
 // All but unfinished() are for the holder of `p`, in a Region or a stop.
 class WorkPool {
  public:
-  WorkPool(int procs, std::size_t most_bytes);
+  explicit WorkPool(int procs);
 
   // At most half a packet.
   void add(int p, std::span<const Work> work);
@@ -60,13 +60,11 @@ class WorkPool {
   static void shelve(Shelf& shelf, Packet* packet);
 
   std::vector<Shelf> shelves_;
-  const std::size_t capacity_;
-  Packet* const arena_;
 
   alignas(rt::kCacheLineBytes) std::atomic<std::size_t> unfinished_{0};
   rt::SpinLock free_lock_;  // guards the two below
   Packet* free_ = nullptr;
-  std::size_t carved_ = 0;
+  std::span<Packet> unused_;
 };
 
 }  // namespace stw::gc

@@ -27,7 +27,7 @@ Run None::take(std::size_t bytes) {
 rt::StopOutcome None::collect(StopReason reason) {
   return rt::stop_the_world({.reason = reason}, [this](const rt::WorldStop& stop) {
     pacer().begin_cycle(stop);
-    pacer().end_cycle(stop, pacer().heap_bytes());
+    pacer().end_cycle(stop, pacer().heap_bytes(), 0);
   });
 }
 

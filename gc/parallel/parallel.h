@@ -13,7 +13,8 @@ class Parallel final : public MarkSweep {
   rt::StopOutcome collect(StopReason reason) override;
 
  private:
-  void mark(const rt::WorldStop& stop);
+  // Returns the bytes of the roots.
+  std::uint64_t mark(const rt::WorldStop& stop);
 
   const int helpers_;
 };

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "gc/marksweep/sweeper.h"
+#include "gc/poison.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {

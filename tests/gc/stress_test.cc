@@ -209,7 +209,6 @@ TEST_P(RewiringUnchecked, LosesNothing) {
 #if STWLAB_CHECKED
 class RewiringControls : public Rewiring {
  protected:
-  // A collector with no checking mode may crash on the damage before the stress sees it.
   void expect_failure(gc::Fault fault, const char* reason) {
     gc::injected_fault = fault;
     config.verify_heap = true;
@@ -217,8 +216,7 @@ class RewiringControls : public Rewiring {
       std::cerr << run_to_failure(stress(UINT64_MAX)).error;
       std::_Exit(HasFailure() ? 0 : 1);
     };
-    const bool checks = std::ranges::count(kOwnCollectors, config.gc) != 0;
-    EXPECT_DEATH(run_until_failure(), checks ? reason : "");
+    EXPECT_DEATH(run_until_failure(), reason);
   }
 };
 STW_INSTANTIATE(RewiringControls, .policies = {"adaptive"}, .procs = {2},

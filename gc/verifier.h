@@ -8,13 +8,14 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gc/marksweep/space.h"
+#include "gc/collector.h"
 
 namespace stw::gc {
 
+// It sees the heap through Collector::object_at().
 class Verifier {
  public:
-  explicit Verifier(const Space& space);
+  explicit Verifier(Collector& collector);
 
   void before_marking(const rt::WorldStop& stop);
   // Fails the run if an object was missed.
@@ -22,13 +23,18 @@ class Verifier {
 
  private:
   enum Trace : std::uint8_t { kBefore = 1, kAfter = 2 };
+  struct Page;
 
   void trace(const rt::WorldStop& stop, Trace which);
   void scan(const void* begin, const void* end, Trace which);
+  // The traces that have reached the object which begins here.
+  std::uint8_t& reached(const void* object);
 
-  const Space& space_;
-  std::uint8_t* const reached_;  // the traces that reached the object at each granule
-  std::size_t* const stack_;
+  const Collector& collector_;
+  Page** const pages_;  // one for each part of the address space that has held an object
+  Page* newest_page_ = nullptr;
+  const std::size_t capacity_;
+  const void** const stack_;
   std::size_t depth_ = 0;
 };
 
