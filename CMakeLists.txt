@@ -22,6 +22,8 @@ endif()
 target_link_libraries(stwlab_core PRIVATE stwlab_strict)
 target_link_options(stwlab_core PRIVATE
   -Wl,-z,now -Wl,-Bsymbolic-functions
+  # Our own calls of these must reach the allocator that the rest of the process uses.
+  -Wl,--export-dynamic-symbol=free -Wl,--export-dynamic-symbol=realloc
   "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
 
 add_subdirectory(runtime/plugin)

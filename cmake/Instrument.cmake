@@ -6,6 +6,14 @@ set(STWLAB_INSTRUMENTATIONS entry loop page)
 set(STWLAB_DEFAULT_POLL_SPACING 250)
 
 include("${CMAKE_CURRENT_LIST_DIR}/Wrapped.cmake")
+# What checked code allocates is a root. See runtime/allocators.cc and runtime/overwrite.cc.
+list(APPEND wrapped
+  malloc calloc realloc reallocarray aligned_alloc memalign posix_memalign qsort qsort_r
+  __cxa_allocate_exception _ZNSt3pmr19new_delete_resourceEv)
+foreach(operator_new _Znwm _Znam)
+  list(APPEND wrapped ${operator_new} ${operator_new}RKSt9nothrow_t ${operator_new}St11align_val_t
+    ${operator_new}St11align_val_tRKSt9nothrow_t)
+endforeach()
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(link_flags
   -Wl,-z,now -Wl,-z,nodelete "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map" ${wrapped})

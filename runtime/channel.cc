@@ -4,6 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include "runtime/code_map.h"
+#include "runtime/malloc_roots.h"
 #include "runtime/scheduler.h"
 
 namespace stw {
@@ -58,13 +60,13 @@ template <bool kSends>
 
 }  // namespace
 
-Channel* open_channel(std::size_t element_bytes, std::size_t capacity, bool holds_pointers,
+Channel* open_channel(std::size_t element_bytes, std::size_t capacity, Contents contents,
                       void (*discard)(void*)) {
   if (capacity > std::numeric_limits<std::ptrdiff_t>::max() / 2 / element_bytes) {
     throw std::length_error("a channel's capacity is too large");
   }
   const std::size_t bytes = element_bytes * capacity;
-  holds_pointers = holds_pointers && capacity != 0;
+  const bool holds_pointers = capacity != 0 && heap_is_used() && may_hold_pointers(contents);
   // A buffer with no pointers follows the channel in the same allocation.
   const auto free = [](void* memory) { ::operator delete(memory); };
   std::unique_ptr<void, decltype(free)> memory(

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "runtime/allocators.h"
+#include "runtime/malloc_roots.h"
 #include "runtime/platform/guard.h"
 
 namespace stw::rt {
@@ -15,6 +17,7 @@ std::array<CodeObject, 256> objects;
 std::atomic<std::size_t> object_count;
 AddressRange runtime_text;
 const char* load_problem;
+std::atomic<bool> heap_used;
 
 CodeObject object_around(void (*function)()) {
   struct Search {
@@ -73,6 +76,8 @@ bool is_poll_page(const void* address) {
          });
 }
 
+bool heap_is_used() { return heap_used.load(std::memory_order_relaxed); }
+
 std::string instrumentation_problem(std::string_view instrumentation) {
   if (load_problem != nullptr) return load_problem;
   const std::string target = "stwlab::" + std::string(instrumentation);
@@ -88,8 +93,20 @@ std::string instrumentation_problem(std::string_view instrumentation) {
 
 }  // namespace stw::rt
 
+// Called as a file is loaded that can allocate on the heap.
+extern "C" void stw_note_heap_use() {
+  using namespace stw::rt;
+  if (heap_used.exchange(true)) return;
+  if (const char* problem = start_following_blocks()) load_problem = problem;
+}
+
+// Called as a file is loaded that casts a pointer to an integer.
+extern "C" void stw_note_pointer_casts() { stw::rt::note_pointer_casts(); }
+
 // Called for each instrumented file, before its other static constructors.
-extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page) {
+extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page,
+                                  stw::detail::PlainGlobal* plain_begin,
+                                  stw::detail::PlainGlobal* plain_end) {
   using namespace stw::rt;
   if (!traps(probe)) load_problem = "a file has lost its checks; was it compiled with -flto?";
   for (const CodeObject& object : instrumented_objects()) {
@@ -106,5 +123,11 @@ extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), 
   CodeObject& object = objects[object_count] = object_around(probe);
   object.instrumentation = instrumentation;
   object.poll_page = poll_page;
+  const std::span plain(plain_begin, plain_end);
+  std::ranges::sort(plain, {}, &stw::detail::PlainGlobal::address);
+  object.plain_globals = plain;
+  if (std::pmr::get_default_resource() == std::pmr::new_delete_resource()) {
+    std::pmr::set_default_resource(followed_resource());
+  }
   ++object_count;
 }

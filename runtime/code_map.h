@@ -1,6 +1,8 @@
 // Which addresses are instrumented code, and where that code keeps its globals.
 #pragma once
 
+#include <stwlab/detail/contents.h>
+
 #include <array>
 #include <cstdint>
 #include <span>
@@ -19,7 +21,8 @@ struct AddressRange {
 // A module, or an executable that embeds the runtime.
 struct CodeObject {
   AddressRange text;
-  std::array<AddressRange, 4> data;  // its writable segments
+  std::array<AddressRange, 4> data;                    // its writable segments
+  std::span<const detail::PlainGlobal> plain_globals;  // by address
   std::string_view instrumentation;
   void* poll_page = nullptr;
 };
@@ -30,6 +33,9 @@ enum class CodeKind { kInstrumented, kRuntime, kForeign };
 std::span<const CodeObject> instrumented_objects();
 CodeKind kind_of(std::uintptr_t pc);
 bool is_poll_page(const void* address);
+
+// Whether any loaded code can allocate on the collected heap.
+bool heap_is_used();
 
 // Why the loaded code cannot run under a policy that needs `instrumentation`; empty if it can.
 std::string instrumentation_problem(std::string_view instrumentation);

@@ -65,7 +65,9 @@ void await_restart();
 // Receives word-aligned ranges of memory that may hold pointers.
 using RangeVisitor = FunctionRef<void(const void* begin, const void* end)>;
 
-// The roots are these three. All may be called from any thread, and none allocates or locks.
+// The roots are these three. All may be called from any thread, and none allocates, or takes a
+// lock that a stopped goroutine could hold.
+// Globals, and the blocks from malloc that may hold pointers. Stores to them have no barrier.
 void visit_globals(const WorldStop&, RangeVisitor visit);
 // Boxed closures, values in channels, and whatever else is in a root block.
 void visit_root_blocks(const WorldStop&, RangeVisitor visit);

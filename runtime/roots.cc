@@ -3,8 +3,11 @@
 #include <sanitizer/lsan_interface.h>
 
 #include <algorithm>
+#include <cinttypes>
 
 #include "runtime/code_map.h"
+#include "runtime/malloc_roots.h"
+#include "runtime/root_block.h"
 #include "runtime/spawn.h"
 #include "runtime/stack.h"
 
@@ -12,13 +15,10 @@ namespace stw::rt {
 namespace {
 
 constexpr std::size_t kGoroutinesPerPiece = 4;
-constexpr std::size_t kArenaBytesPerPiece = std::size_t{16} << 10;
 
 // What existed when the snapshot began, and how far advance_root_snapshot() has got through it.
 struct alignas(kCacheLineBytes) {
-  std::span<const std::byte> arena;
   std::atomic<std::size_t> goroutines_left;
-  std::atomic<std::size_t> next_byte;
 } pending;
 
 void visit_words(std::uintptr_t begin, std::uintptr_t end, RangeVisitor visit) {
@@ -35,8 +35,11 @@ void visit_roots_of(const Goroutine& g, RangeVisitor visit) {
   if (from == nullptr) from = g.context.saved_stack_pointer();
   // Only a goroutine that has ended the run, from some other stack, leaves no roots here.
   const bool saved = from >= stack_base(g.stack_top) && from <= g.stack_top;
-  STW_CHECK(saved || ending() != nullptr);
-  if (saved) visit(from, g.stack_top);
+  if (saved) return visit(from, g.stack_top);
+  if (ending() != nullptr) return;
+  fail_run("goroutine %" PRIu64
+           " \"%s\" was stopped on a stack that is not its own, so its roots cannot be found",
+           g.id, g.name.data());
 }
 
 // Returns false if somebody else is handing them over now.
@@ -51,11 +54,15 @@ bool try_hand_over(Goroutine& g, Shade shade) {
   return true;
 }
 
-template <class T>
-std::span<T> claim_piece(std::span<T> all, std::atomic<std::size_t>& next, std::size_t size) {
-  if (next.load(std::memory_order_relaxed) >= all.size()) return {};
-  const std::size_t from = std::min(next.fetch_add(size, std::memory_order_relaxed), all.size());
-  return all.subspan(from, std::min(size, all.size() - from));
+// Visits `range`, but for the globals in it that are known to hold no pointer.
+void visit_around(AddressRange range, std::span<const detail::PlainGlobal> plain,
+                  RangeVisitor visit) {
+  for (const detail::PlainGlobal& global : plain) {
+    if (!range.contains(global.address) || may_hold_pointers(global.contents)) continue;
+    visit_words(range.begin, global.address, visit);
+    range.begin = global.address + global.bytes;
+  }
+  visit_words(range.begin, range.end, visit);
 }
 
 }  // namespace
@@ -63,22 +70,23 @@ std::span<T> claim_piece(std::span<T> all, std::atomic<std::size_t>& next, std::
 constinit RootSnapshot root_snapshot{};
 
 void visit_globals(const WorldStop& /*stop*/, RangeVisitor visit) {
+  if (!heap_is_used()) return;
+  visit_malloc_roots(visit);
   for (const CodeObject& object : instrumented_objects()) {
     for (AddressRange range : object.data) {
       // The poll page may be protected.
       if (const auto page = reinterpret_cast<std::uintptr_t>(object.poll_page);
           range.contains(page)) {
-        visit_words(range.begin, page, visit);
+        visit_around({range.begin, page}, object.plain_globals, visit);
         range.begin = page + kPageBytes;
       }
-      visit_words(range.begin, range.end, visit);
+      visit_around(range, object.plain_globals, visit);
     }
   }
 }
 
 void visit_root_blocks(const WorldStop& /*stop*/, RangeVisitor visit) {
-  if (const auto arena = root_arena(); !arena.empty())
-    visit(arena.data(), arena.data() + arena.size());
+  visit_live_root_blocks(visit);
 }
 
 void visit_goroutine(const WorldStop& /*stop*/, std::size_t slot, RangeVisitor visit) {
@@ -91,9 +99,8 @@ std::size_t goroutine_slots() { return goroutines_in_use().size(); }
 void begin_root_snapshot(const WorldStop& /*stop*/, Shade shade) {
   root_snapshot.number += 2;
   root_snapshot.shade.store(shade);
-  pending.arena = root_arena();
   pending.goroutines_left.store(goroutine_slots(), std::memory_order_relaxed);
-  pending.next_byte.store(0, std::memory_order_relaxed);
+  begin_root_block_snapshot();
 }
 
 bool advance_root_snapshot() {
@@ -102,10 +109,7 @@ bool advance_root_snapshot() {
   std::array<Goroutine*, kGoroutinesPerPiece> room;
   const auto goroutines = claim_goroutines(pending.goroutines_left, room);
   for (Goroutine* g : goroutines) try_hand_over(*g, shade);
-  if (!goroutines.empty()) return true;
-  const auto bytes = claim_piece(pending.arena, pending.next_byte, kArenaBytesPerPiece);
-  if (!bytes.empty()) shade(bytes.data(), bytes.data() + bytes.size());
-  return !bytes.empty();
+  return !goroutines.empty() || advance_root_block_snapshot(shade);
 }
 
 void end_root_snapshot(const WorldStop& /*stop*/) { root_snapshot.shade.store(nullptr); }
@@ -117,7 +121,7 @@ void excuse_leftovers() {
                                 static_cast<const char*>(end) - static_cast<const char*>(begin));
   };
   for (const Goroutine& g : all_goroutines()) visit_roots_of(g, excuse);
-  if (const auto arena = root_arena(); !arena.empty()) excuse(&arena.front(), &arena.back() + 1);
+  visit_live_root_blocks(excuse);
 #endif
 }
 

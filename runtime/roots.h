@@ -42,7 +42,4 @@ inline void preserve(const void* begin, std::size_t bytes) {
 // Tells LeakSanitizer, if it is there, that what the frozen goroutines hold is no leak.
 void excuse_leftovers();
 
-// All the root blocks, free ones included, which hold zeroes.
-std::span<const std::byte> root_arena();
-
 }  // namespace stw::rt

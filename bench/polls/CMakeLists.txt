@@ -21,6 +21,10 @@ foreach(checks IN ITEMS none ${STWLAB_INSTRUMENTATIONS})
     target_compile_options(${module} PRIVATE -O2 -fno-semantic-interposition
       -falign-functions=64 -fpatchable-function-entry=${offset},${offset})
     target_link_options(${module} PRIVATE -Wl,-z,now -Wl,-Bsymbolic)
+    if(NOT checks STREQUAL "none")
+      # The plug-in calls the real operator new, by this flag's name for it, for a std::map of numbers.
+      target_link_options(${module} PRIVATE -Wl,--wrap=_Znwm)
+    endif()
     add_dependencies(bench_polls ${module})
   endforeach()
 endforeach()

@@ -19,7 +19,7 @@
 #include "bench/polls/kernels.h"
 
 // Stand-ins for the runtime. The guard stays zero, so no check is taken.
-extern "C" void stw_register_code(const char*, void (*)(), void*) {}
+extern "C" void stw_register_code(const char*, void (*)(), void*, void*, void*) {}
 extern "C" void stw_morestack() { std::abort(); }
 
 namespace stw::bench {

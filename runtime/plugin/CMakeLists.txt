@@ -1,7 +1,6 @@
 # Loaded into the compiler, so built like it: without RTTI, and never with a sanitizer.
-add_library(stwlab_plugin MODULE
-  cycles.cc emit.cc heap_types.cc loop_work.cc options.cc plugin.cc polls.cc strip_mine.cc
-  thread_ties.cc unchecked.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(stwlab_plugin MODULE ${sources})
 set_target_properties(stwlab_plugin PROPERTIES
   PREFIX ""
   OUTPUT_NAME stwcheck

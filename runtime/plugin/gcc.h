@@ -3,9 +3,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // clang-format off
@@ -21,6 +25,8 @@
 #include <stringpool.h>
 #include <attribs.h>
 #include <varasm.h>
+#include <output.h>
+#include <alias.h>
 #include <cgraph.h>
 #include <gimple.h>
 #include <gimple-iterator.h>
@@ -37,6 +43,7 @@
 #include <tree-inline.h>
 #include <tree-into-ssa.h>
 #include <tree-scalar-evolution.h>
+#include <tree-ssa.h>
 #include <tree-ssa-loop.h>
 #include <tree-ssa-loop-ivopts.h>
 #include <tree-ssa-loop-manip.h>

@@ -1,6 +1,7 @@
-// A heap type is one that the program gives to stw::gc::make or make_array, or a class that is a
-// base or a member of one. A raw pointer to any other type cannot lead into the heap, and stays
-// usable. A void* can lead anywhere.
+// A heap type is one that a pointer into the heap can point to: a type that the program gives to
+// stw::gc::make or make_array, a class that is a base or a member of one, the type of a member
+// whose address is taken, or what an array of numbers is cast to. A raw pointer to any other type
+// stays usable. A void* can lead anywhere.
 //
 // One file may make a type to which another file's heap type points. To catch that, each file
 // defines a symbol for each of its heap types and for each type that they point to. The two kinds
@@ -8,28 +9,23 @@
 
 #include "runtime/plugin/heap_types.h"
 
-#include "runtime/plugin/gcc.h"
+#include "runtime/plugin/source.h"
+#include "runtime/plugin/types.h"
 
 namespace stw::plugin {
 namespace {
 
-bool is_named(tree declaration, const char* name) {
-  return DECL_NAME(declaration) && id_equal(DECL_NAME(declaration), name);
-}
-
-// Whether `declaration` is directly in stw::`name`.
-bool is_in_our_namespace(tree declaration, const char* name) {
-  tree inner = CP_DECL_CONTEXT(declaration);
-  if (TREE_CODE(inner) != NAMESPACE_DECL || !is_named(inner, name)) return false;
-  tree outer = CP_DECL_CONTEXT(inner);
-  return is_named(outer, "stw") && CP_DECL_CONTEXT(outer) == global_namespace;
-}
+// By DECL_UID.
+std::set<unsigned> addressed_members;
+// From a pointer to a number, to a pointer to something else. The casts keep the types from GCC's
+// garbage collector only while they last, so these are TYPE_UIDs.
+std::set<std::pair<unsigned, unsigned>> reinterpretations;
 
 // For detail::HeapType<T, kScanned>::allocate, which make and make_array call, the two arguments.
 tree heap_type_arguments(tree function) {
   tree owner = DECL_CONTEXT(function);
-  const bool allocates = is_named(function, "allocate") && owner && CLASS_TYPE_P(owner) &&
-                         is_named(TYPE_MAIN_DECL(owner), "HeapType") &&
+  const bool allocates = name_of(function) == "allocate" && owner && CLASS_TYPE_P(owner) &&
+                         name_of(TYPE_MAIN_DECL(owner)) == "HeapType" &&
                          is_in_our_namespace(TYPE_MAIN_DECL(owner), "detail");
   return allocates ? CLASSTYPE_TI_ARGS(owner) : NULL_TREE;
 }
@@ -41,10 +37,6 @@ location_t place_of_use(const cgraph_node* allocate) {
                                  : DECL_SOURCE_LOCATION(allocate->decl);
 }
 
-bool is_barriered_pointer(tree type) {
-  return is_named(TYPE_MAIN_DECL(type), "Ptr") && is_in_our_namespace(TYPE_MAIN_DECL(type), "gc");
-}
-
 // Such as the insides of std::mutex and stw::Mutex, which keep their pointers to themselves.
 bool is_plain_library_class(tree type) {
   tree declaration = TYPE_MAIN_DECL(type);
@@ -52,11 +44,33 @@ bool is_plain_library_class(tree type) {
          (DECL_IN_SYSTEM_HEADER(declaration) || is_in_our_namespace(declaration, "detail"));
 }
 
-// Without arrays, qualifiers and typedefs.
-tree essence(tree type) {
-  type = TYPE_MAIN_VARIANT(strip_array_types(type));
-  if (IS_FAKE_BASE_TYPE(type)) type = TYPE_CONTEXT(type);
-  return TYPE_CANONICAL(type) ? TYPE_MAIN_VARIANT(TYPE_CANONICAL(type)) : type;
+// Another file may take the address of an array. Text is the exception, or no type could have both
+// a name in a char array and one in a string literal.
+bool may_be_pointed_to(tree member) {
+  tree type = TREE_TYPE(member);
+  return addressed_members.contains(DECL_UID(member)) ||
+         (TREE_CODE(type) == ARRAY_TYPE && essence(type) != char_type_node);
+}
+
+bool gives_unscanned_memory(tree callee) {
+  if (DECL_EXTERN_C_P(callee)) return name_of(callee).starts_with("mmap");
+  return name_of(callee) == "make_array" && is_in_our_namespace(callee, "gc") &&
+         ARITHMETIC_TYPE_P(TREE_TYPE(TREE_TYPE(TREE_TYPE(callee))));
+}
+
+void note_cast(tree cast) {
+  tree source = without_casts(cast);
+  if (tree callee = callee_of(source); callee && gives_unscanned_memory(callee) &&
+                                       has_part(pointee_of(cast), is_barriered_pointer)) {
+    error_at(cp_expr_loc_or_input_loc(source),
+             "stwlab: %qT holds a %<Ptr%>, but no collector scans this memory from %qD; use "
+             "%<stw::gc::make%>, %<new%> or %<malloc%>",
+             pointee_of(cast), callee);
+  }
+  if (pointee_of(source) && !CLASS_TYPE_P(essence(pointee_of(source)))) {
+    reinterpretations.emplace(TYPE_UID(essence(pointee_of(source))),
+                              TYPE_UID(essence(pointee_of(cast))));
+  }
 }
 
 struct ByAge {
@@ -98,10 +112,18 @@ struct Survey {
     }
     for (tree member = TYPE_FIELDS(type); member; member = DECL_CHAIN(member)) {
       if (TREE_CODE(member) != FIELD_DECL || DECL_VIRTUAL_P(member)) continue;
+      if (may_be_pointed_to(member)) heap_types.insert(essence(TREE_TYPE(member)));
       visit(made, essence(TREE_TYPE(member)), member, in_union || TREE_CODE(type) == UNION_TYPE);
     }
   }
 
+  bool may_lead_into_heap(tree target) const {
+    return heap_types.contains(target) || std::ranges::any_of(made_types, [&](tree source) {
+             return reinterpretations.contains({TYPE_UID(source), TYPE_UID(target)});
+           });
+  }
+
+  Types made_types;
   Types heap_types;
   std::vector<RawPointer> raw_pointers;
 };
@@ -129,7 +151,40 @@ void define_for_linker(tree type, const std::string& role) {
   symtab->finalize_toplevel_asm(build_string(static_cast<unsigned>(text.size()), text.c_str()));
 }
 
+// No collector scans a thread's own variables.
+void refuse_thread_local_pointers(const Survey& survey) {
+  const auto holds_object = [&](tree part) {
+    return is_barriered_pointer(part) ||
+           (INDIRECT_TYPE_P(part) && survey.may_lead_into_heap(essence(TREE_TYPE(part))) &&
+            essence(TREE_TYPE(part)) != char_type_node);
+  };
+  varpool_node* variable;
+  FOR_EACH_VARIABLE(variable) {
+    tree declaration = variable->decl;
+    if (!DECL_THREAD_LOCAL_P(declaration) || !has_part(TREE_TYPE(declaration), holds_object))
+      continue;
+    error_at(
+        DECL_SOURCE_LOCATION(declaration),
+        "stwlab: %qD is thread-local and can point to the heap, but no collector scans it; use "
+        "%<stw::gc::Root%>",
+        declaration);
+  }
+}
+
 }  // namespace
+
+void note_pointers_into_objects(tree function) {
+  for_each_expression(function, [](tree expression) {
+    if (CONVERT_EXPR_P(expression) && pointee_of(expression)) note_cast(expression);
+    if (TREE_CODE(expression) != ADDR_EXPR) return;
+    tree object = TREE_OPERAND(expression, 0);
+    while (TREE_CODE(object) == ARRAY_REF || location_wrapper_p(object))
+      object = TREE_OPERAND(object, 0);
+    if (TREE_CODE(object) == COMPONENT_REF && DECL_P(TREE_OPERAND(object, 1))) {
+      addressed_members.insert(DECL_UID(TREE_OPERAND(object, 1)));
+    }
+  });
+}
 
 void check_heap_types() {
   Survey survey;
@@ -139,13 +194,16 @@ void check_heap_types() {
     if (!arguments) continue;
     const Made made{essence(TREE_VEC_ELT(arguments, 0)),
                     integer_nonzerop(TREE_VEC_ELT(arguments, 1)), place_of_use(function)};
+    survey.made_types.insert(made.type);
     survey.heap_types.insert(made.type);
     survey.visit(made, made.type, NULL_TREE, false);
   }
 
+  refuse_thread_local_pointers(survey);
+
   Types targets;
   for (const RawPointer& pointer : survey.raw_pointers) {
-    if (VOID_TYPE_P(pointer.target) || survey.heap_types.contains(pointer.target)) {
+    if (VOID_TYPE_P(pointer.target) || survey.may_lead_into_heap(pointer.target)) {
       refuse(pointer);
     } else if (TREE_CODE(pointer.target) != FUNCTION_TYPE) {
       targets.insert(pointer.target);

@@ -1,7 +1,11 @@
 // The GCC plug-in that makes ordinary C++ preemptible. See docs/instrumentation.md.
 
+#include "runtime/plugin/allocations.h"
+#include "runtime/plugin/announcements.h"
 #include "runtime/plugin/heap_types.h"
+#include "runtime/plugin/keep_alive.h"
 #include "runtime/plugin/options.h"
+#include "runtime/plugin/overwrites.h"
 #include "runtime/plugin/polls.h"
 #include "runtime/plugin/thread_ties.h"
 #include "runtime/plugin/unchecked.h"
@@ -32,6 +36,19 @@ class InsertChecks : public gimple_opt_pass {
     emit_check(Check::kGuard, split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(current))),
                DECL_SOURCE_LOCATION(current->decl));
     loops_state_set(LOOPS_NEED_FIXUP);
+    return 0;
+  }
+};
+
+// Runs on unchecked functions too, since a signal can stop them and an allocation can collect.
+class KeepBasesAlive : public gimple_opt_pass {
+ public:
+  KeepBasesAlive()
+      : gimple_opt_pass(
+            {GIMPLE_PASS, "stwkeep", OPTGROUP_NONE, TV_NONE, PROP_cfg | PROP_ssa, 0, 0, 0, 0}, g) {}
+
+  unsigned execute(function*) override {
+    keep_bases_alive();
     return 0;
   }
 };
@@ -74,6 +91,20 @@ void review_thread_locals() {
 
 void on_attributes(void*, void*) { register_unchecked_attribute(); }
 
+void on_function_parsed(void* declaration, void*) {
+  tree function = static_cast<tree>(declaration);
+  if (seen_error()) return;
+  refuse_replaced_allocator(function);
+  note_pointers_into_objects(function);
+  note_what_to_announce(function);
+  spare_pointer_free_blocks(function);
+  add_barriers_to_overwrites(function);
+  // GCC may have folded an expression already, to look for warnings, and would reuse that copy.
+  clear_fold_cache();
+}
+
+void on_file_compiled(void*, void*) { write_announcements(); }
+
 void on_file_parsed(void*, void*) {
   keep_unchecked_functions_apart();
   review_thread_locals();
@@ -97,9 +128,12 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
 
   const char* name = arguments->base_name;
   register_callback(name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
+  register_callback(name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
+  register_callback(name, PLUGIN_FINISH_UNIT, on_file_compiled, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
   insert_pass(name, make_thread_ties_pass(), "optimized");
   insert_pass(name, new InsertChecks, "optimized");
+  insert_pass(name, new KeepBasesAlive, "optimized");
   insert_pass(name, new DescribeSlowPaths, "shorten");
   return 0;
 }

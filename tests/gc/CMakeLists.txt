@@ -4,4 +4,4 @@ find_package(rapidcheck REQUIRED)
 stwlab_add_runtime_test(gc_safety_test SOURCES roots_test.cc signal_test.cc stress_test.cc)
 stwlab_add_runtime_test(gc_heap_test INSTRUMENTATIONS entry LIBRARIES rapidcheck
   SOURCES allocation_test.cc boehm_test.cc concurrent_test.cc model_test.cc pacing_test.cc
-          pointer_test.cc)
+          off_heap_test.cc pointer_test.cc)

@@ -192,10 +192,10 @@ TEST_P(Sweeping, PoisonsDeadObjectsInTheCheckingMode) {
   config.verify_heap = true;
   run([] {
     for (const std::size_t bytes : {100UL, 40 * kKiB}) {
-      std::vector<unsigned char*> unrooted(40);
+      std::vector<Unrooted> unrooted(40);
       std::generate(unrooted.begin(), unrooted.end(), [=] { return make_filled(bytes, 1); });
       gc::collect();
-      const auto poisoned = [=](unsigned char* dead) {
+      const auto poisoned = [=](const unsigned char* dead) {
         return is_filled(dead, bytes, gc::kPoison);
       };
       // Another P may still be on its last piece.
@@ -210,7 +210,8 @@ TEST_P(Sweeping, GivesFreeMemoryBackToTheSystem) {
     auto* objects = gc::make_array<gc::Ptr<unsigned char>>(kCount);
     for (std::size_t i = 0; i < kCount; ++i) objects[i] = make_filled(16 * kKiB, 1);
     EXPECT_GE(gc::statistics().footprint_bytes, 64 * kMiB);
-    std::vector<unsigned char*> addresses(objects, objects + kCount);
+    std::vector<Unrooted> addresses(kCount);
+    for (std::size_t i = 0; i < kCount; ++i) addresses[i] = objects[i].get();
     std::fill_n(objects, kCount, nullptr);
     gc::collect();
     while (gc::statistics().footprint_bytes > 16 * kMiB) sleep(1ms);

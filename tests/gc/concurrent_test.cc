@@ -1,7 +1,9 @@
 // What is particular to marking beside the program.
 #include <array>
+#include <cstring>
 #include <fstream>
 #include <memory>
+#include <thread>
 
 #include "gc/fault.h"
 #include "runtime/platform/memory.h"
@@ -90,6 +92,59 @@ TEST_P(Hiding, WhatWasInARootFails) {
           }
           return list;
         });
+  });
+}
+
+TEST_P(Hiding, WhatWasInAVectorFails) {
+  run([] {
+    std::vector<Link*> slots(kLists);
+    hide_from_marker([&](std::size_t i, Link* list) { slots[i] = list; },
+                     [&](std::size_t i) { return std::exchange(slots[i], nullptr); });
+  });
+}
+
+TEST_P(Hiding, ByWritingOverAPtrFails) {
+  run([] {
+    auto* holders = gc::make_array<Link>(kLists);
+    hide_from_marker([=](std::size_t i, Link* list) { holders[i].next = list; },
+                     [=](std::size_t i) {
+                       static constexpr Link kEmpty;
+                       Link* list = holders[i].next;
+                       if (i % 5 == 0)
+                         std::memset(static_cast<void*>(holders + i), 0, sizeof(Link));
+                       if (i % 5 == 1)
+                         std::memcpy(static_cast<void*>(&holders[i]), &kEmpty, sizeof(Link));
+                       if (i % 5 == 2) new (&holders[i].next) gc::Ptr<Link>(nullptr);
+                       if (i % 5 == 3) std::construct_at(holders + i);
+                       if (i % 5 == 4) new (holders + i) Link[1];
+                       return list;
+                     });
+  });
+}
+
+TEST_P(Hiding, WhatAPlainThreadTookFromARootFailsAndNothingIsPinned) {
+  run([] {
+    constexpr std::size_t kLength = 100;
+    std::vector<std::optional<gc::Root<Link>>> roots(kLists);
+    on_other_stack([&] {
+      for (auto& root : roots) root.emplace(make_list(kLength));
+    });
+    allocate_until_marking_is(true);
+    std::array<Link*, kLists> hidden{};
+    std::thread([&] {
+      for (std::size_t i = 0; i < kLists; ++i) {
+        const gc::Root<Link> copy = roots[i].value_or(nullptr);
+        hidden[i] = copy;
+        if (i % 2 == 0) roots[i] = gc::Root<Link>();
+        if (i % 4 == 1) roots[i] = nullptr;
+        roots[i].reset();
+      }
+    }).join();
+    ASSERT_TRUE(marking());
+    allocate_until_marking_is(false);
+    for (Link*& list : hidden) EXPECT_TRUE(is_whole_list(std::exchange(list, nullptr), kLength));
+    keep(&hidden);
+    EXPECT_LT(live_after_collecting(), kLists * kLength * sizeof(Link) / 2);
   });
 }
 

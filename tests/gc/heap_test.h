@@ -56,6 +56,17 @@ inline bool is_filled(const unsigned char* begin, std::size_t bytes, unsigned ch
 // Makes the compiler produce `pointer` here, and so hold it until here.
 inline void keep(const void* pointer) { asm volatile("" ::"r"(pointer) : "memory"); }
 
+// An address that is no root, wherever it is kept.
+class Unrooted {
+ public:
+  Unrooted(const unsigned char* address = nullptr)
+      : bits_(~reinterpret_cast<std::uintptr_t>(address)) {}
+  operator const unsigned char*() const { return reinterpret_cast<const unsigned char*>(~bits_); }
+
+ private:
+  std::uintptr_t bits_;
+};
+
 // Overwrites whatever has been freed in the size class of `bytes`.
 inline void churn(std::size_t bytes, std::size_t total) {
   for (std::size_t done = 0; done < total; done += bytes) keep(make_filled(bytes, 0xee));

@@ -120,7 +120,7 @@ struct Verdict {
 
 Verdict collect_around(Holder holder) {
   Verdict verdict;
-  // In malloc'd memory, where they are no roots for the next holder.
+  // Not on the stack, where they would stay as roots for the next holder.
   const auto out = std::make_unique<Objects>();
   holder(
       [&] {

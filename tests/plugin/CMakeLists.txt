@@ -3,7 +3,12 @@ if(STWLAB_SANITIZE)
   return()
 endif()
 
+add_library(stepper OBJECT stepper.cc)
+target_link_libraries(stepper PRIVATE stwlab_strict)
+target_compile_options(stepper PRIVATE -O2)
+
 add_executable(plugin_tests
+  allocations_test.cc hidden_pointers_test.cc
   compiler.cc diagnostics_test.cc fake_runtime.cc heap_types_test.cc linking_test.cc polls_test.cc
   slow_path_test.cc ../../runtime/platform/context.S ../../runtime/platform/registers.cc)
 set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
@@ -12,8 +17,9 @@ target_compile_definitions(plugin_tests PRIVATE
   "PREFIX=\"${PROJECT_BINARY_DIR}\""
   "SUBJECT_DIRECTORY=\"${CMAKE_CURRENT_BINARY_DIR}\""
   "SUBJECT_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/subjects.cc\""
+  "STEPPER_OBJECT=\"$<TARGET_OBJECTS:stepper>\""
   DEFAULT_SPACING=${STWLAB_DEFAULT_POLL_SPACING})
-add_dependencies(plugin_tests stwlab_core stwlab_toolchain)
+add_dependencies(plugin_tests stepper stwlab_core stwlab_toolchain)
 gtest_discover_tests(plugin_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 120)
 

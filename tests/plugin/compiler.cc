@@ -23,6 +23,35 @@ void append_flags(Arguments& command, const std::string& name) {
   }
 }
 
+struct Directory {
+  Directory() {
+    if (mkdtemp(path.data()) == nullptr) throw std::runtime_error("no temporary directory");
+  }
+  Directory(const Directory&) = delete;
+  Directory& operator=(const Directory&) = delete;
+  ~Directory() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+
+  std::string path = std::filesystem::temp_directory_path() / "stwlab test XXXXXX";
+};
+
+Arguments build_command(const Directory& directory, const std::vector<std::string>& sources,
+                        const Arguments& extra_flags, const std::string& instrumentation) {
+  Arguments command;
+  append_flags(command, "compiler");
+  if (!instrumentation.empty()) append_flags(command, instrumentation);
+  command.insert(command.end(), extra_flags.begin(), extra_flags.end());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    command.push_back(directory.path + "/file" + std::to_string(i) + ".cc");
+    std::ofstream(command.back()) << sources[i] << "\n";
+  }
+  command.insert(command.end(), {"-o", directory.path + "/built"});
+  append_flags(command, "link");
+  return command;
+}
+
 }  // namespace
 
 Outcome run(const Arguments& command) {
@@ -53,23 +82,18 @@ Outcome run(const Arguments& command) {
 }
 
 Outcome build_module(const std::vector<std::string>& sources, const Arguments& extra_flags) {
-  std::string directory = std::filesystem::temp_directory_path() / "stwlab test XXXXXX";
-  if (mkdtemp(directory.data()) == nullptr) return {false, "no temporary directory"};
+  const Directory directory;
+  return run(build_command(directory, sources, extra_flags, "loop"));
+}
 
-  Arguments command;
-  append_flags(command, "compiler");
-  append_flags(command, "loop");
-  command.insert(command.end(), extra_flags.begin(), extra_flags.end());
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    command.push_back(directory + "/file" + std::to_string(i) + ".cc");
-    std::ofstream(command.back()) << sources[i] << "\n";
-  }
-  command.insert(command.end(), {"-o", directory + "/module.so"});
-  append_flags(command, "link");
-
-  Outcome outcome = run(command);
-  std::filesystem::remove_all(directory);
-  return outcome;
+Outcome build_and_run(const std::string& source, const Arguments& extra_flags,
+                      const std::string& instrumentation) {
+  const Directory directory;
+  Arguments command = build_command(directory, {source}, extra_flags, instrumentation);
+  std::erase(command, "-shared");
+  command.emplace_back("-Wl,-rpath," PREFIX "/lib");
+  const Outcome built = run(command);
+  return built.succeeded ? run({directory.path + "/built"}) : built;
 }
 
 }  // namespace stw::testing

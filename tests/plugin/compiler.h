@@ -20,4 +20,8 @@ Outcome run(const Arguments& command);
 // Compiles each source as a file of its own, and links them into a module.
 Outcome build_module(const std::vector<std::string>& sources, const Arguments& extra_flags = {});
 
+// Builds a program with the given checks, or with no plug-in if they are empty, and runs it.
+Outcome build_and_run(const std::string& source, const Arguments& extra_flags,
+                      const std::string& instrumentation);
+
 }  // namespace stw::testing

@@ -1,5 +1,6 @@
 #include "tests/plugin/fake_runtime.h"
 
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -71,11 +72,18 @@ void stw_answer_check(std::uintptr_t stack_pointer) {
   overwrite_registers();
 }
 
+void stw_note_pointer_casts() {}
+
+void* __wrap___cxa_allocate_exception(std::size_t bytes) {
+  return abi::__cxa_allocate_exception(bytes);
+}
+
 void register_subjects(const Subject* subjects, std::size_t count) {
   loading->subjects = {subjects, count};
 }
 
-void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page) {
+void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page,
+                       void* /*plain_begin*/, void* /*plain_end*/) {
   loading->instrumentation = instrumentation;
   loading->probe = probe;
   loading->poll_page = poll_page;

@@ -57,6 +57,35 @@ TEST(HeapTypes, APtrThatNoBarrierOrScanCoversIsRefused) {
   EXPECT_TRUE(outcome.mentions("'Pixel' is declared pointer-free")) << outcome.output;
 }
 
+TEST(HeapTypes, RawPointersIntoThemAreRefused) {
+  const Outcome outcome = build_module({kPrelude + R"(
+    struct View { float* data; };
+    struct Counter { long count; };
+    struct Watcher { long* count; };
+    struct Overlay { short* samples; };
+    void f() {
+      make<View>(make<std::array<float, 4>>()->data());
+      make<Watcher>(&make<Counter>()->count);
+      make<Overlay>(reinterpret_cast<short*>(make_array<unsigned char>(8)));
+    })"});
+  for (const std::string type : {"View", "Watcher", "Overlay"}) {
+    EXPECT_TRUE(outcome.mentions("error: stwlab: '" + type + "' is made on the heap")) << type;
+  }
+}
+
+TEST(HeapTypes, PointersInUnscannedMemoryAreRefused) {
+  const std::string node = kPrelude + "#include <sys/mman.h>\nstruct Node { Ptr<Node> next; };\n";
+  for (const char* use : {"thread_local Node* last; void f() { last = make<Node>(); }",
+                          "thread_local Ptr<Node> last; void f() { last = nullptr; }",
+                          "Node* f() { return static_cast<Node*>(mmap(0, 4096, 3, 34, -1, 0)); }",
+                          "Node* f() { return reinterpret_cast<Node*>(make_array<char>(64)); }"}) {
+    const Outcome outcome = build_module({node + use});
+    EXPECT_FALSE(outcome.succeeded);
+    EXPECT_TRUE(outcome.mentions("file0.cc:6:") && outcome.mentions("no collector scans"))
+        << outcome.output;
+  }
+}
+
 TEST(HeapTypes, OtherPointersStayUsable) {
   const std::string source = kPrelude + R"(
     #include <stwlab/sync.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stwlab/detail/attributes.h>
+#include <stwlab/detail/contents.h>
 #include <stwlab/detail/heap_access.h>
 #include <stwlab/ptr.h>
 
@@ -37,6 +38,10 @@ struct HeapType {
                 "a pointer that lives on the heap must be a stw::gc::Ptr<T>");
 
   STW_INLINE static void* allocate(std::size_t bytes) {
+    // No instruction: once for each file, it tells the runtime that the program uses the heap.
+    asm inline(".ifndef .Lstw_heap_use\n.set .Lstw_heap_use, 1\n" STW_CALL_AT_LOAD(
+                   "stw_note_heap_use") ".endif"
+               :);
     if constexpr (alignof(T) <= kGranuleBytes) {
       return detail::allocate(bytes, kScanned);
     } else {

@@ -62,8 +62,8 @@ class Ptr {
   T* pointer_ = nullptr;
 };
 
-// Keeps an object alive from memory that no collector scans, such as a std::vector's.
-// Any thread may read or destroy one, during the run or after it.
+// Keeps an object alive from memory that no collector scans, such as a plain thread's stack.
+// Any thread may read, copy, assign or destroy one, during the run or after it.
 template <class T>
 class Root {
  public:
@@ -79,7 +79,7 @@ class Root {
     if (slot_ == nullptr) {
       slot_ = new_slot(pointer);
     } else {
-      *slot_ = pointer;
+      detail::assign_root(slot_, pointer);
     }
     return *this;
   }

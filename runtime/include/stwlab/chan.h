@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stwlab/detail/contents.h>
 #include <stwlab/detail/root_block.h>
 #include <stwlab/goroutine.h>
 
@@ -37,7 +38,7 @@ struct ChannelOperation {
 
 inline constexpr std::size_t kMaxSelectCases = 64;
 
-Channel* open_channel(std::size_t element_bytes, std::size_t capacity, bool holds_pointers,
+Channel* open_channel(std::size_t element_bytes, std::size_t capacity, Contents contents,
                       void (*discard)(void* element));
 void retain(Channel* channel) noexcept;
 void release(Channel* channel) noexcept;
@@ -86,12 +87,17 @@ class Parcel {
     if constexpr (!kPlainBytes<T>) RootBlockDeleter<T>()(*static_cast<T**>(bytes));
   }
 
-  static constexpr std::size_t kBytes = sizeof(std::array<Bytes, 1>);
-  static constexpr bool kHoldsPointers =
-      kPlainBytes<T> && !std::is_arithmetic_v<T> && alignof(T) >= alignof(void*);
+  static constexpr Contents kContents =
+      !kPlainBytes<T> || sizeof(T) < sizeof(void*) || std::is_floating_point_v<T>
+          ? Contents::kNoPointers
+      : std::is_integral_v<T> ? Contents::kIntegers
+                              : Contents::kPointers;
+  // A collector reads whole words, so each value that it may scan starts on one.
+  static constexpr std::size_t kUnit = kContents == Contents::kPointers ? sizeof(void*) : 1;
+  static constexpr std::size_t kBytes = (sizeof(std::array<Bytes, 1>) + kUnit - 1) / kUnit * kUnit;
 
  private:
-  alignas(Bytes) std::byte bytes_[kBytes];
+  alignas(Bytes) alignas(void*) std::byte bytes_[kBytes];
   bool full_ = false;
 };
 
@@ -102,8 +108,8 @@ template <class T>
 class Chan {
  public:
   explicit Chan(std::size_t capacity = 0)
-      : channel_(detail::open_channel(Parcel::kBytes, capacity, Parcel::kHoldsPointers,
-                                      Parcel::discard)) {}
+      : channel_(
+            detail::open_channel(Parcel::kBytes, capacity, Parcel::kContents, Parcel::discard)) {}
   Chan(const Chan& other) noexcept : channel_(other.channel_) { detail::retain(channel_); }
   Chan(Chan&& other) noexcept : channel_(std::exchange(other.channel_, nullptr)) {}
   Chan& operator=(Chan other) noexcept {

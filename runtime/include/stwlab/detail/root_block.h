@@ -14,6 +14,9 @@ namespace stw::detail {
 void* allocate_root_block(std::size_t bytes);
 void free_root_block(void* block, std::size_t bytes) noexcept;
 
+// Stores `pointer` in a word of a root block. Any thread may call this, or free a block.
+void assign_root(void* slot, const volatile void* pointer) noexcept;
+
 // Call before changing or destroying what a root block holds: a collector that is marking beside
 // the program may not have seen it yet.
 void preserve_roots(const void* begin, std::size_t bytes) noexcept;
