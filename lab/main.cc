@@ -31,7 +31,9 @@ CLI::Option* add_path(CLI::App& command, const char* name, std::string& path, co
 
 void add_outputs(CLI::App& command, Outputs& outputs) {
   add_path(command, "--json", outputs.json, "FILE|-", "Write the result file");
-  add_path(command, "--csv", outputs.csv, "FILE|-", "Write a row for each stop");
+  add_path(command, "--csv", outputs.csv, "FILE|-", "Write a row for each real stop, for sums");
+  add_path(command, "--requests-csv", outputs.requests_csv, "FILE|-",
+           "Write a row for each forced request, for percentiles");
   add_path(command, "--log", outputs.log, "FILE|-", "Write a line for each stop, as gctrace does");
   add_path(command, "--trace", outputs.trace, "FILE|-", "Write a trace that Perfetto opens");
   add_path(command, "--hgrm", outputs.hgrm, "DIR", "Write HdrHistogram percentile files");

@@ -1,20 +1,20 @@
-// Finds out why a P is late, while it is late.
+// Looks at each late P while it is late, to find out why; verdict.h then decides.
 //
-// At each look the time since the last one is charged to what the thread was doing. Its CPU clock
-// says whether it ran; if it did not, procfs says whether it slept or waited for a CPU; if it did,
-// a signal samples where. The heaviest charge is the cause. Code is blamed only on the evidence of
-// a sample after which the thread ran on and still did not stop.
+// The time since the last look is charged to what the thread was doing. Its CPU clock says whether
+// it ran. If it did not, procfs says whether it slept, and where, or waited for a CPU. If it did, a
+// signal samples where. Where the clock is too coarse to tell, an answered signal shows that it
+// ran.
 #pragma once
 
 #include <span>
 
 #include "runtime/machine.h"
 #include "runtime/stop_log.h"
+#include "runtime/verdict.h"
 
 namespace stw::rt {
 
-// Nothing touches a thread before it is this late.
-inline constexpr Duration kLate = std::chrono::microseconds(100);
+void reserve_late_watch();
 
 class LateWatch {
  public:
@@ -23,13 +23,19 @@ class LateWatch {
   Time next_look() const { return next_look_; }
   void look(std::span<Processor* const> late, Time time);
 
-  // After the restart. There is at least one suspect.
-  const Diagnosis* diagnose(std::span<Processor* const> suspects, const StopEntry& entry) const;
+  // Notes time that the stopper spent in the policy's own syscalls.
+  void add_asking(Duration spent) { asking_ += spent; }
+
+  // After the restart. The suspects are the Ps that never came, or else the last to come.
+  const Diagnosis* diagnose(std::span<Processor* const> suspects, const Processor& own,
+                            const StopEntry& entry, bool cpus_were_short) const;
 
  private:
   Time requested_;
   Time next_look_;
   Time last_look_{};
+  Duration asking_{};
+  std::size_t turn_ = 0;  // the late P that gets the next costly look
 };
 
 }  // namespace stw::rt

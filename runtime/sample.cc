@@ -7,28 +7,6 @@
 #include "runtime/stack.h"
 
 namespace stw::rt {
-namespace {
-
-Cause cause_at(CodeKind place) {
-  if (place == CodeKind::kRuntime && in_runtime()) return Cause::kRuntime;
-  if (!settings.policy->traits().stopper_asks && load_guard() != kStackPreempt)
-    return Cause::kNotAsked;
-  if (place == CodeKind::kRuntime) return Cause::kRuntime;
-  return place == CodeKind::kInstrumented ? Cause::kNoSafepoint : Cause::kForeignCode;
-}
-
-}  // namespace
-
-void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place) {
-  const int index = m.samples->taken.load();
-  if (index == SampleSet::kCapacity) return;
-  Sample& sample = m.samples->running[index];
-  sample.cause = cause_at(place);
-  sample.at_syscall = place == CodeKind::kForeign && interrupted.at_syscall();
-  sample.capture(interrupted.registers(), m.goroutine);
-  sample.taken_at = now();
-  m.samples->taken.store(index + 1, std::memory_order_release);
-}
 
 [[gnu::no_sanitize("address", "thread")]] void copy_racily(void* to, const void* from,
                                                            std::size_t bytes) {
@@ -38,16 +16,43 @@ void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place) {
   for (std::size_t word = 0; word < bytes / sizeof *target; ++word) target[word] = source[word];
 }
 
-void Sample::capture(const Registers& at, const Goroutine* g) {
-  registers = at;
-  stack_bytes = 0;
-  if (g == nullptr || !at.has(Registers::kRsp)) return;
+StackSnapshot copy_stack(const Registers& at, const Goroutine* g, std::span<std::byte> room) {
+  if (g == nullptr || !at.has(Registers::kRsp)) return {at, {}};
   char* top;
   copy_racily(static_cast<void*>(&top), &g->stack_top, sizeof top);
   const auto* from = reinterpret_cast<const char*>(at.values[Registers::kRsp]);
-  if (top == nullptr || from >= top || from < stack_base(top) + kPageBytes) return;
-  stack_bytes = std::min<std::size_t>(top - from, stack.size());
-  copy_racily(stack.data(), from, stack_bytes);
+  if (top == nullptr || from >= top || from < stack_base(top) + kPageBytes) return {at, {}};
+  const std::size_t bytes = std::min<std::size_t>(top - from, room.size());
+  copy_racily(room.data(), from, bytes);
+  return {at, room.first(bytes)};
+}
+
+Cause if_asked(const Machine& m, Cause cause) {
+  const bool marked = __atomic_load_n(m.guard, __ATOMIC_RELAXED) == kStackPreempt;
+  return settings.policy->traits().stopper_asks || marked ? cause : Cause::kNotAsked;
+}
+
+void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place) {
+  SampleSet& sample = *m.samples;
+  if (sample.taken.load()) return;
+  switch (place) {
+    case CodeKind::kInstrumented:
+      sample.cause = if_asked(m, Cause::kNoSafepoint);
+      sample.code = Code::kChecked;
+      break;
+    case CodeKind::kForeign:
+      sample.cause = if_asked(m, Cause::kForeignCode);
+      sample.code = interrupted.at_syscall() ? Code::kKernel : Code::kLibrary;
+      break;
+    case CodeKind::kRuntime:
+      sample.cause = in_runtime() ? Cause::kRuntime : if_asked(m, Cause::kRuntime);
+      sample.code = Code::kRuntime;
+      break;
+  }
+  sample.at_fault = interrupted.at_fault();
+  sample.snapshot = copy_stack(interrupted.registers(), m.goroutine, sample.room);
+  sample.taken_at = now();
+  sample.taken.store(true, std::memory_order_release);
 }
 
 }  // namespace stw::rt

@@ -15,36 +15,37 @@
 
 namespace stw::rt {
 
+inline constexpr std::size_t kSampledStackBytes = std::size_t{64} << 10;
+
 struct StackSnapshot {
   Registers registers;
   std::span<const std::byte> stack;  // from the stack pointer up
 };
 
-struct Sample {
-  // Copies the innermost part of the stack, if `at` has a stack pointer on that of `g`.
-  void capture(const Registers& at, const Goroutine* g);
-  StackSnapshot snapshot() const { return {registers, {stack.data(), stack_bytes}}; }
+// Copies the innermost part of the stack into `room`, if `at` has a stack pointer on that of `g`.
+StackSnapshot copy_stack(const Registers& at, const Goroutine* g, std::span<std::byte> room);
 
+// What an M shows of itself to the stopper.
+struct SampleSet {
+  // Odd during a call of interruptible.h. The store that makes it so publishes `call_site`.
+  std::atomic<std::uint32_t> calls;
+  Registers call_site;
+
+  // The stopper asks for one sample at a time, and the M's signal handler takes it.
+  std::atomic<bool> taken;  // release: publishes the fields below
   Time taken_at;
   Cause cause;
-  bool at_syscall;
-  Registers registers;
-  std::size_t stack_bytes;
-  std::array<std::byte, std::size_t{64} << 10> stack;
-};
-
-// An M's samples for one stop. The stopper asks for one at a time; the M's signal handler takes it.
-struct SampleSet {
-  static constexpr int kCapacity = 32;
-
-  std::atomic<std::uint32_t> calls;  // odd during a call of interruptible.h
-  std::atomic<int> taken;            // release: publishes the sample before it
-  std::array<Sample, kCapacity> running;
-  std::array<Sample, kCapacity> asleep;  // the stopper's own, from procfs
+  Code code;
+  bool at_fault;
+  StackSnapshot snapshot;
+  alignas(std::uintptr_t) std::array<std::byte, kSampledStackBytes> room;
 };
 
 // For the signal handler, when the stopper has asked for a sample.
 void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place);
+
+// `cause`, unless the policy has yet to ask the thread to stop.
+Cause if_asked(const Machine& m, Cause cause);
 
 // Copies memory that a sanitizer may have poisoned, or that its owner may be changing.
 void copy_racily(void* to, const void* from, std::size_t bytes);

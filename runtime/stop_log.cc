@@ -4,30 +4,48 @@
 #include <cstring>
 #include <memory>
 
+#include "runtime/late_watch.h"
 #include "runtime/processor.h"
 
 namespace stw::rt {
 namespace {
 
-// Past this, a late stop keeps only the innermost frames of its heaviest sample.
+// Past this, a late stop keeps only the innermost frames of one sample.
 constexpr std::size_t kFullStackBudget = std::size_t{256} << 20;
 constexpr std::size_t kShortStackBytes = 1024;
+// The log takes address space as it grows, a chunk at a time.
+constexpr std::size_t kEntriesPerChunk = 1024;
+constexpr std::size_t kDiagnosisChunkBytes = std::size_t{4} << 20;
 
-std::byte* entries;
+// With room for the stop that ends the run, and for one that is under way then. A chunk is made
+// before the epoch reaches it.
+std::array<std::byte*, (kMaxLoggedStops + 2) / kEntriesPerChunk + 1> chunks;
 std::size_t entry_bytes;
 std::atomic<std::size_t> finished;
-std::byte* diagnoses;
-std::size_t diagnosis_bytes;  // the stopper's
 
-void fault_in(std::size_t index) {
-  // Nobody writes to an entry before its stop has begun.
-  std::memset(entries + index * entry_bytes, 0, entry_bytes);
+// The stopper's.
+std::span<std::byte> diagnosis_room;
+std::size_t diagnosis_bytes;
+
+void prepare_entry(std::size_t index) {
+  if (index % kEntriesPerChunk == 0) {
+    chunks[index / kEntriesPerChunk] =
+        static_cast<std::byte*>(reserve_memory(kEntriesPerChunk * entry_bytes, "records"));
+  }
+  // This faults its pages in. Nobody writes to an entry before its stop has begun.
+  std::memset(static_cast<void*>(&logged_stop(index)), 0, entry_bytes);
 }
 
 template <class T>
 std::span<T> keep_copy(std::span<const T> values) {
-  auto* copy = reinterpret_cast<T*>(diagnoses + diagnosis_bytes);
-  diagnosis_bytes += (values.size_bytes() + 7) / 8 * 8;
+  const std::size_t bytes = (values.size_bytes() + 7) / 8 * 8;
+  if (bytes > diagnosis_room.size()) {
+    diagnosis_room = {static_cast<std::byte*>(reserve_memory(kDiagnosisChunkBytes, "records")),
+                      kDiagnosisChunkBytes};
+  }
+  auto* copy = reinterpret_cast<T*>(diagnosis_room.data());
+  diagnosis_room = diagnosis_room.subspan(bytes);
+  diagnosis_bytes += bytes;
   return {copy, std::uninitialized_copy(values.begin(), values.end(), copy)};
 }
 
@@ -50,19 +68,15 @@ void StopSlot::record_arrival(Time at, const Goroutine* g) {
 
 void reserve_stop_log() {
   entry_bytes = sizeof(StopEntry) + settings.procs * sizeof(StopSlot);
-  // One more for the stop that ends the run, and one for a stop that is under way then.
-  entries = static_cast<std::byte*>(reserve_memory((kMaxLoggedStops + 2) * entry_bytes, "records"));
-  diagnoses = static_cast<std::byte*>(reserve_memory(
-      kFullStackBudget + sizeof(SampleSet) +
-          kMaxLoggedStops * (sizeof(Diagnosis) + sizeof(Evidence) + kShortStackBytes),
-      "records"));
-  fault_in(0);
+  prepare_entry(0);
+  reserve_late_watch();
 }
 
 std::size_t logged_stops() { return finished.load(std::memory_order_acquire); }
 
 StopEntry& logged_stop(std::size_t index) {
-  return *reinterpret_cast<StopEntry*>(entries + index * entry_bytes);
+  return *reinterpret_cast<StopEntry*>(chunks[index / kEntriesPerChunk] +
+                                       index % kEntriesPerChunk * entry_bytes);
 }
 
 bool last_stop_is_recorded() {
@@ -77,13 +91,13 @@ bool last_stop_is_recorded() {
 
 void finish_stop_entry() {
   const std::size_t count = finished.fetch_add(1, std::memory_order_release) + 1;
-  fault_in(count);
+  prepare_entry(count);
   if (count == kMaxLoggedStops) report_failure("too many stops: the limit is %zu", count);
 }
 
 const Diagnosis* keep(const Diagnosis& diagnosis) {
   const bool in_full = diagnosis_bytes <= kFullStackBudget || diagnosis.evidence.empty();
-  const std::span evidence = keep_copy(in_full ? diagnosis.evidence : diagnosis.evidence.first(1));
+  const std::span evidence = keep_copy(in_full ? diagnosis.evidence : diagnosis.evidence.last(1));
   for (Evidence& piece : evidence) {
     std::span<const std::byte>& stack = piece.snapshot.stack;
     stack = keep_copy(in_full ? stack : stack.first(std::min(stack.size(), kShortStackBytes)));

@@ -33,18 +33,21 @@ struct alignas(kCacheLineBytes) StopSlot {
   Activity activity;  // written by the stopper
 };
 
-// Where a late thread was, and how much of the wait that stands for.
+// Where a late thread spent a stretch of the wait, from the end of the stretch before.
 struct Evidence {
   StackSnapshot snapshot;
-  Duration charge;
+  Duration until;
+  Cause cause;
+  Code code;
 };
 
 // Why a stop was late.
 struct Diagnosis {
-  int p;
+  int p;  // the stopper's own, if it was the slow one
   Identity goroutine;
   Cause cause;
-  std::span<const Evidence> evidence;  // heaviest first
+  int late_threads = 0;                  // that were late through their own code
+  std::span<const Evidence> evidence{};  // in order of time
 };
 
 struct alignas(kCacheLineBytes) StopEntry {

@@ -37,7 +37,7 @@ bool claim_world() {
 }
 
 void count_outcome(bool stopped) {
-  if (stopped) return forgive_time_outs();
+  if (stopped) return time_outs_in_a_row.store(0, std::memory_order_relaxed);
   if (time_outs_in_a_row.fetch_add(1) + 1 == settings.held_up_after) {
     report_ending(Outcome::kHeldUp, EndedBy::kStops);
   }
@@ -52,6 +52,13 @@ Stopper::Stopper(const Policy& policy, Processor* own, Time requested)
       entry_(stop_entry(epoch_)),
       requested_(requested),
       watch_(requested) {}
+
+template <class Hook>
+void Stopper::ask(Time since, Hook hook) {
+  hook();
+  // Reading the clock would show in the quickest stops, and a mark alone is never slow.
+  if (!policy_->traits().asks_with.empty()) watch_.add_asking(now() - since);
+}
 
 bool Stopper::stop(Time deadline, bool others_may_spin) {
   may_spin_ = !cpus_are_short();
@@ -73,7 +80,7 @@ bool Stopper::stop(Time deadline, bool others_may_spin) {
     }
   }
   torture();
-  if (late_count_ != 0) policy_->request(late());
+  if (late_count_ != 0) ask(requested_, [&] { policy_->request(late()); });
   return await_arrivals(deadline, policy_->first_retry());
 }
 
@@ -82,10 +89,9 @@ bool Stopper::insist(const Policy& policy, Time deadline) {
   return await_arrivals(deadline, {});
 }
 
-// Those that never came, or else the last to come. If none was ever late, any delay was our own.
+// Those that never came, or else the last to come.
 Processors Stopper::suspects() const {
-  if (late_count_ != 0) return late();
-  return last_count_ != 0 ? Processors(waiting_.data(), last_count_) : Processors(&own_, 1);
+  return {waiting_.data(), late_count_ != 0 ? late_count_ : last_count_};
 }
 
 bool Stopper::drop_arrivals() {
@@ -117,7 +123,7 @@ bool Stopper::await_arrivals(Time deadline, Duration first_retry) {
       break;
     }
     if (time >= retry_at) {
-      policy_->retry(late());
+      ask(now(), [&] { policy_->retry(late()); });
       retry_at = now() + settings.retry_period;
     }
     if (time >= spin_until) sleep_until(std::min({deadline, retry_at, watch_.next_look()}));
@@ -152,11 +158,9 @@ void Stopper::restart(StopReason reason) {
   entry_.by_requester = own_->dedicated.load(std::memory_order_relaxed);
   for (const Processor& p : processors) entry_.slot(p.id).activity = activities_[p.id];
   entry_.slot(own_->id).goroutine.copy_from(*own_->goroutine.load(std::memory_order_relaxed));
-  entry_.diagnosis = watch_.diagnose(suspects(), entry_);
+  entry_.diagnosis = watch_.diagnose(suspects(), *own_, entry_, !may_spin_);
   finish_stop_entry();
 }
-
-void forgive_time_outs() { time_outs_in_a_row.store(0, std::memory_order_relaxed); }
 
 [[gnu::noinline]] StopOutcome stop_the_world(StopRequest request,
                                              FunctionRef<void(const WorldStop&)> work) {

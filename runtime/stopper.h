@@ -29,6 +29,9 @@ class Stopper {
  private:
   Processors late() const { return {waiting_.data(), late_count_}; }
   Processors suspects() const;
+  // Calls one of the policy's hooks, which began at `since`, and times it.
+  template <class Hook>
+  void ask(Time since, Hook hook);
   bool drop_arrivals();
   bool await_arrivals(Time deadline, Duration first_retry);
   void sleep_until(Time time);
@@ -48,8 +51,5 @@ class Stopper {
   std::array<Processor*, kMaxProcessors> waiting_;
   std::array<Activity, kMaxProcessors> activities_;
 };
-
-// Forgets the time-outs so far, as far as Settings::held_up_after is concerned.
-void forgive_time_outs();
 
 }  // namespace stw::rt

@@ -15,4 +15,5 @@ void alloc(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(alloc, "Endless allocation of 32-byte objects that die at once")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that allocate");

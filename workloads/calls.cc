@@ -20,4 +20,5 @@ void calls(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(calls, "Endless loop that calls a function")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop");

@@ -21,4 +21,5 @@ void channels(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(channels, "Round trips over unbuffered channels")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Pairs of goroutines");

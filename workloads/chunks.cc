@@ -26,5 +26,6 @@ void chunks(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(chunks, "Call-free stretches between calls")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop")
     .param("ms", 20.0, "Milliseconds in each stretch", 0.001, 3.6e6);

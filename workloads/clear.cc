@@ -19,5 +19,6 @@ void clear(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(clear, "Allocates a large zeroed array, repeatedly")
+    .endless()
     .param("goroutines", 1, "Goroutines that allocate", 1, stw::kMaxProcs)
     .param("mib", 512, "MiB in each array", 1, 1 << 20);

@@ -41,6 +41,7 @@ void eintr(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(eintr, "Computes, then makes a syscall that a signal would interrupt")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that compute and sleep")
     .param("blocking", true, "Make the syscall inside stw::blocking")
     .stops(1000);

@@ -41,5 +41,6 @@ void encode(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(encode, "Many goroutines encode buffers as base64, in loops of a few ms")
+    .endless()
     .param("goroutines", 16, "Goroutines that encode", 1, 100'000)
     .param("kib", 4096, "KiB in each buffer", 1, 1 << 22);

@@ -14,4 +14,5 @@ void idle(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(idle, "Parked goroutines and nothing else: the floor under every other figure")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that stay parked");

@@ -18,4 +18,5 @@ void inlined(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(inlined, "Endless loop whose calls are inlined or have no check")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop");

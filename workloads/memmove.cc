@@ -29,5 +29,6 @@ void large_copies(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(large_copies, "Repeated large copy inside libc, with one checked call between copies")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that copy")
     .param("mib", 64, "MiB in each copy", 1, 1 << 16);

@@ -36,6 +36,7 @@ void mixed(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(mixed, "Workers that call constantly and yield every few ms, beside call-free loops")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Workers")
     .param("yield_ms", 5.0, "Milliseconds between a worker's yields", 0.01, 3.6e6)
     .param("holdouts", 0, "Goroutines in an endless loop with no call", 0, stw::kMaxProcs);

@@ -16,4 +16,5 @@ void spin(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(spin, "Endless loop with no call: the holdout")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop");

@@ -35,5 +35,6 @@ void storm(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(storm, "Long stretches in which the runtime refuses every signal")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that loop")
     .param("ms", 5.0, "Milliseconds in each stretch", 0.001, 3.6e6);

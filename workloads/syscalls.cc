@@ -16,4 +16,5 @@ void syscalls(stw::Workload& w) {
 }  // namespace
 
 STW_WORKLOAD(syscalls, "Endless 200 us sleeps in the kernel, inside stw::blocking")
+    .endless()
     .param("goroutines", stw::kOnePerFreeP, "Goroutines that sleep");

@@ -72,7 +72,7 @@ void park(Config config, const Arguments& arguments) {
     go(call_forever);
   });
   Samples waits;
-  for (const StopRecord& stop : result.stops) waits.emplace_back(stop.ttsp_ns);
+  for (const Request& request : result.requests) waits.emplace_back(request.ttsp_ns);
   report.add("tts", waits);
 }
 

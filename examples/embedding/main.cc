@@ -23,15 +23,12 @@ int main() {
   config.stops = 20;
   const stw::Result result = stw::run(config, [] { stw::go("builder", build_lists); });
 
-  int stops = 0;
   int timed_out = 0;
   std::int64_t worst_ns = 0;
-  for (const stw::StopRecord& stop : result.stops) {
-    if (stop.reason != stw::StopReason::kForced) continue;
-    ++stops;
-    timed_out += stop.timed_out ? 1 : 0;
-    worst_ns = std::max(worst_ns, stop.ttsp_ns);
+  for (const stw::Request& request : result.requests) {
+    timed_out += request.timed_out ? 1 : 0;
+    worst_ns = std::max(worst_ns, request.ttsp_ns);
   }
-  std::cout << stops << " stops, " << timed_out << " timed out, worst time-to-safepoint "
-            << worst_ns << " ns\n";
+  std::cout << result.requests.size() << " stops, " << timed_out
+            << " timed out, worst time-to-safepoint " << worst_ns << " ns\n";
 }

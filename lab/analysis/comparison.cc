@@ -26,8 +26,10 @@ void add_changes(std::vector<Change>& changes, const std::string& name, Measure 
     const std::vector<Estimate>& new_runs = after.*measure.*percentile;
     const bool tail = percentile == &Measure::run_p99;
     changes.push_back(
-        {name + (tail ? " p99" : " p50"), median_interval(old_runs), median_interval(new_runs),
-         old_runs.size(), new_runs.size(), mann_whitney(old_runs, new_runs),
+        {name + (tail ? " p99" : " p50"),
+         tail ? median_interval(old_runs) : (before.*measure).interval(),
+         tail ? median_interval(new_runs) : (after.*measure).interval(), old_runs.size(),
+         new_runs.size(), mann_whitney(old_runs, new_runs),
          tail && std::min(before.fewest_in_a_run, after.fewest_in_a_run) < kSamplesForP99});
   }
 }

@@ -18,7 +18,9 @@ struct Change {
   double p = 1;
   bool few_samples = false;  // a run had too few stops for this percentile
 
-  bool significant() const { return p < kSignificance; }
+  // Two lower bounds say nothing of each other.
+  bool comparable() const { return !before.median.at_least || !after.median.at_least; }
+  bool significant() const { return comparable() && p < kSignificance; }
   bool enough_runs() const { return std::min(runs_before, runs_after) >= kRunsForGate; }
   // 0.25 for a rise by a quarter.
   double rise() const { return after.median.value / std::max(before.median.value, 1.0) - 1; }

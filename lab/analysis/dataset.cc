@@ -15,6 +15,34 @@ std::string scope_of(const Dimension& dimension, const Cell& cell) {
   return own ? cell.first().workload : "";
 }
 
+std::optional<SetUpStop> longest_set_up_stop(const RunRecord& run) {
+  const auto longest = std::max_element(
+      run.warmup_stops.begin(), run.warmup_stops.end(),
+      [](const StopRecord& a, const StopRecord& b) { return a.ttsp_ns < b.ttsp_ns; });
+  if (longest == run.warmup_stops.end()) return std::nullopt;
+  SetUpStop found{*longest, ""};
+  for (const SourceLine& source : run.source_lines) {
+    const std::optional<Holdout>& holdout = longest->holdout;
+    if (holdout && holdout->file == source.file && holdout->line == source.line) {
+      found.source_line = source.text;
+    }
+  }
+  return found;
+}
+
+double time_stalled(std::vector<Stall>& stalls) {
+  std::sort(stalls.begin(), stalls.end(),
+            [](const Stall& a, const Stall& b) { return a.at_ns < b.at_ns; });
+  double total_ns = 0;
+  std::int64_t counted_until = 0;
+  for (const Stall& stall : stalls) {
+    const std::int64_t from = std::max(stall.at_ns, counted_until);
+    counted_until = std::max(from, stall.at_ns + stall.duration_ns);
+    total_ns += static_cast<double>(counted_until - from);
+  }
+  return total_ns;
+}
+
 }  // namespace
 
 struct Dataset::Digest {
@@ -25,6 +53,8 @@ struct Dataset::Digest {
   RunRecord run;
   SeriesByKind series;
   std::vector<double> utilisation;
+  double stalled_ns = 0;
+  std::optional<SetUpStop> set_up_stop;
 
   void add(const StopRecord& stop) {
     builder.add(stop);
@@ -36,6 +66,8 @@ struct Dataset::Digest {
     run = std::move(finished);
     for (const StopRecord& stop : std::exchange(run.stops, {})) add(stop);
     series = std::move(builder).finish(run);
+    set_up_stop = longest_set_up_stop(run);
+    stalled_ns = std::min(time_stalled(run.stalls), static_cast<double>(run.wall_ns));
 
     std::vector<Outage> outages = std::move(pauses);
     for (Outage& pause : outages) pause.ps = run.procs;
@@ -46,6 +78,7 @@ struct Dataset::Digest {
       utilisation = minimum_utilisation(outages, run.procs, run.wall_ns, utilisation_windows());
     }
     std::exchange(run.warmup_stops, {});
+    std::exchange(run.requests, {});
     std::exchange(run.trace, {});
   }
 
@@ -73,6 +106,16 @@ std::vector<Estimate> Cell::metric(const std::string& name) const {
 
 std::string Row::suffix() const {
   return kind == StopKind::kForced ? "" : fmt::format(" ({})", name_of(kind));
+}
+
+std::string Row::why_empty() const {
+  const auto run = std::find_if(cell->runs.begin(), cell->runs.end(),
+                                [](const RunRecord& each) { return !is_fault(each.outcome); });
+  if (run == cell->runs.end()) return "every run had a fault";
+  if (kind != StopKind::kForced) return "the heap asked for no stop";
+  if (has_busy_plain_threads(*run)) return "only plain threads ran, and no stop waits for those";
+  if (run->outcome == Outcome::kHeldUp) return "held up before the first request";
+  return "the run ended before the first request";
 }
 
 void Dataset::add(RunRecord&& run) {
@@ -123,6 +166,12 @@ void Dataset::pool(Digest&& digest) {
   if (is_fault(run.outcome)) return;
 
   for (const StopKind kind : kStopKinds) cell.series[kind].merge(digest.series[kind]);
+  cell.wall_ns += static_cast<double>(run.wall_ns);
+  cell.stalled_ns += digest.stalled_ns;
+  const auto wait_of = [](const auto& set_up) { return set_up ? set_up->stop.ttsp_ns : -1; };
+  if (wait_of(digest.set_up_stop) > wait_of(cell.longest_set_up_stop)) {
+    cell.longest_set_up_stop = std::move(digest.set_up_stop);
+  }
   cell.utilisation.resize(std::max(cell.utilisation.size(), digest.utilisation.size()), 1);
   for (std::size_t i = 0; i < digest.utilisation.size(); ++i) {
     cell.utilisation[i] = std::min(cell.utilisation[i], digest.utilisation[i]);
@@ -168,13 +217,13 @@ void Dataset::sort(const Strings& workload_order) {
 std::vector<Row> Dataset::rows() const {
   std::vector<Row> all;
   for (const Cell* cell : sorted_) {
+    const bool forced = value_of<std::int64_t>(cell->first().settings, "stops") > 0;
     const std::size_t before = all.size();
     for (const StopKind kind : kStopKinds) {
-      if (const Row row{cell, kind}; row.series().size() > 0) all.push_back(row);
+      const Row row{cell, kind};
+      if (row.series().size() > 0 || (forced && kind == StopKind::kForced)) all.push_back(row);
     }
-    if (all.size() > before) continue;
-    const bool forced = value_of<std::int64_t>(cell->first().settings, "stops") > 0;
-    all.push_back({cell, forced ? StopKind::kForced : StopKind::kHeap});
+    if (all.size() == before) all.push_back({cell, StopKind::kHeap});
   }
   return all;
 }

@@ -9,14 +9,25 @@
 
 namespace stw::lab {
 
+struct SetUpStop {
+  StopRecord stop;
+  std::string source_line;
+};
+
 struct Cell {
   Identity identity;
-  // Without their stops and stalls. Only the first keeps its parameters, settings and context.
+  // Without their stops, requests and stalls. Only the first keeps its parameters, settings and
+  // context.
   std::vector<RunRecord> runs;
   SeriesByKind series;              // from the runs that had no fault
   std::vector<double> utilisation;  // the least over the runs, for each of utilisation_windows()
+  // These three too are of the runs that had no fault.
+  double wall_ns = 0;
+  double stalled_ns = 0;  // while at least one P was in a stall
+  std::optional<SetUpStop> longest_set_up_stop;
 
   const RunRecord& first() const { return runs.front(); }
+  bool stalls_matter() const { return stalled_ns > 0.05 * wall_ns; }
   std::size_t sound_runs() const;  // those that had no fault
   // Each run's figure, leaving out the runs that had a fault or gave none.
   std::vector<Estimate> metric(const std::string& name) const;
@@ -30,6 +41,8 @@ struct Row {
   const Series& series() const { return cell->series[kind]; }
   // What follows the cell's label. Plain forced stops need nothing.
   std::string suffix() const;
+  // Why an empty row has no figure.
+  std::string why_empty() const;
 };
 
 struct FileSummary {

@@ -35,13 +35,14 @@ std::string Dimension::name() const {
 
 std::string Dimension::describe(const Value& value) const {
   const std::string text = format_setting(aspect == Aspect::kSetting ? key : "", value);
-  return name() + "=" + (aspect == Aspect::kSource ? text.substr(0, 8) : text);
+  return name() + "=" + (aspect == Aspect::kSource || *this == kRuntime ? text.substr(0, 8) : text);
 }
 
 Identity identity_of(const RunRecord& run) {
-  Identity identity{{kWorkload, run.workload},  {kMachine, machine_name(run.context)},
-                    {kSource, run.source_hash}, {kProcs, static_cast<double>(run.procs)},
-                    {kCollector, run.gc},       {kPolicy, run.preempt}};
+  Identity identity{{kWorkload, run.workload},    {kMachine, machine_name(run.context)},
+                    {kSource, run.source_hash},   {kProcs, static_cast<double>(run.procs)},
+                    {kCollector, run.gc},         {kPolicy, run.preempt},
+                    {kRuntime, run.runtime_hash}, {kBuild, run.build}};
   add_values(identity, Aspect::kParam, run.params, run.derived_params);
   add_values(identity, Aspect::kSetting, run.settings, run.derived_settings);
   return identity;
@@ -50,7 +51,7 @@ Identity identity_of(const RunRecord& run) {
 std::string machine_name(const Values& context) {
   Strings facts;
   for (const char* key :
-       {"machine", "cpu", "usable_cpus", "cpu_quota", "kernel", "compiler", "version"}) {
+       {"cpu", "usable_cpus", "cpu_quota", "virtual", "smt", "kernel", "compiler", "version"}) {
     const auto fact = context.find(key);
     facts.push_back(fact == context.end() ? "" : format_value(fact->second));
   }

@@ -34,6 +34,8 @@ struct Dimension {
 
 inline const Dimension kWorkload{Aspect::kWorkload, "workload"};
 inline const Dimension kMachine{Aspect::kMachine, "machine"};
+inline const Dimension kRuntime{Aspect::kMachine, "runtime"};
+inline const Dimension kBuild{Aspect::kMachine, "build"};
 inline const Dimension kSource{Aspect::kSource, "source"};
 inline const Dimension kProcs{Aspect::kProcs, "procs"};
 inline const Dimension kCollector{Aspect::kCollector, "gc"};
@@ -41,9 +43,10 @@ inline const Dimension kPolicy{Aspect::kPolicy, "preempt"};
 
 using Identity = std::map<Dimension, Value>;
 
-// A value that the run derived, such as a fitted gap, counts as "auto".
+// A value that the run derived, such as the gap, counts as "auto".
 Identity identity_of(const RunRecord& run);
-// Differs between hosts, and with the CPU, the kernel, the compiler or the version of stwlab.
+// Differs with the CPUs, the kernel, the compiler or the version of stwlab, but not with the name
+// of the host: the nodes of a cluster are one machine.
 std::string machine_name(const Values& context);
 
 // The position of a policy or a collector in `stwlab list`; past the end if it is unknown.

@@ -7,12 +7,15 @@ namespace {
 
 void merge_measure(Measure& into, const Measure& from) {
   into.all.merge(from.all);
-  into.run_p50.insert(into.run_p50.end(), from.run_p50.begin(), from.run_p50.end());
-  into.run_p99.insert(into.run_p99.end(), from.run_p99.begin(), from.run_p99.end());
+  for (const auto figures :
+       {&Measure::run_p50, &Measure::run_p99, &Measure::run_p50_low, &Measure::run_p50_high}) {
+    (into.*figures).insert((into.*figures).end(), (from.*figures).begin(), (from.*figures).end());
+  }
 }
 
 void add_phases(PhaseTotals& totals, const StopRecord& stop) {
   const CollectorWork& work = stop.work;
+  ++totals.stops;
   totals.ttsp_ns += static_cast<double>(stop.ttsp_ns);
   totals.mark_ns += static_cast<double>(work.mark_ns);
   totals.sweep_ns += static_cast<double>(work.sweep_ns);
@@ -22,65 +25,54 @@ void add_phases(PhaseTotals& totals, const StopRecord& stop) {
   totals.lazy_sweep_ns += static_cast<double>(work.lazy_sweep_ns);
 }
 
-void add_place(Series& series, const StopRecord& stop) {
-  const Holdout& holdout = *stop.holdout;
-  Place& place = series.places[{*holdout.cause, holdout.file, holdout.line, holdout.function}];
-  if (stop.ttsp_ns > place.longest_ns) {
-    place.longest_ns = stop.ttsp_ns;
-    place.holdout = holdout;
+// The share of the requests that the busiest stop served beyond its first.
+double largest_shared_part(const std::vector<Request>& requests) {
+  std::size_t most = 0;
+  std::size_t sharing = 0;
+  for (std::size_t i = 1; i < requests.size(); ++i) {
+    sharing = requests[i].stop == requests[i - 1].stop ? sharing + 1 : 0;
+    most = std::max(most, sharing);
   }
-  ++place.stops;
-  place.timed_out += stop.timed_out ? 1 : 0;
-  place.waited_ns += static_cast<double>(stop.ttsp_ns);
-  place.signals_sent += stop.signals.sent;
-  place.refused_foreign_code += stop.signals.refused_foreign_code;
-  place.refused_runtime += stop.signals.refused_runtime;
+  return static_cast<double>(most) / static_cast<double>(std::max<std::size_t>(requests.size(), 1));
 }
 
-// Adds what needs the run's own fields, which a file may give after its stops.
-void complete(Series& series, const std::vector<std::int64_t>& given_up_ns, const RunRecord& run) {
-  // A time-out counts as the deadline itself, so that how late it was noticed ranks no run above
-  // another.
-  const auto deadline_ns = value_of<std::int64_t>(run.settings, "deadline_ns");
-  for (const std::int64_t waited_ns : given_up_ns) {
-    const std::int64_t bound = deadline_ns > 0 ? std::min(waited_ns, deadline_ns) : waited_ns;
-    series.ttsp.all.add(bound, true);
-    series.pause.all.add(bound, true);
-  }
+// Every run of a program starts in the same phase and is cut off in about the same one, so runs
+// agree on the error that this makes. It can move the median by half a stretch's share of the
+// ranks.
+void take_run_figures(Series& series, double stretch_share) {
   if (series.size() == 0) return;
-  series.timed_out = given_up_ns.size();
   series.fewest_in_a_run = series.size();
-
   for (Measure* measure : {&series.ttsp, &series.pause}) {
     measure->run_p50 = {measure->all.percentile(0.5)};
     measure->run_p99 = {measure->all.percentile(0.99)};
+    measure->run_p50_low = {measure->all.percentile(0.5 - stretch_share / 2)};
+    measure->run_p50_high = {measure->all.percentile(0.5 + stretch_share / 2)};
   }
+}
+
+void quote_source_lines(Places& places, const RunRecord& run) {
   std::map<std::pair<std::string, int>, std::string> lines;
   for (const SourceLine& source : run.source_lines) lines[{source.file, source.line}] = source.text;
-  for (auto& [key, place] : series.places) {
-    place.source_line = lines[{place.holdout.file, place.holdout.line}];
-  }
+  for (auto& [key, place] : places) place.source_line = lines[{key.file, key.line}];
 }
 
 }  // namespace
 
-void Place::merge(const Place& other) {
-  if (other.longest_ns > longest_ns) {
-    longest_ns = other.longest_ns;
-    holdout = other.holdout;
-    source_line = other.source_line;
-  }
-  stops += other.stops;
-  timed_out += other.timed_out;
-  waited_ns += other.waited_ns;
-  signals_sent += other.signals_sent;
-  refused_foreign_code += other.refused_foreign_code;
-  refused_runtime += other.refused_runtime;
+bool has_busy_plain_threads(const RunRecord& run) {
+  constexpr std::int64_t kCoarsestTickNs = 10'000'000;
+  return run.plain_thread_cpu_ns > 2 * kCoarsestTickNs &&
+         10 * run.plain_thread_cpu_ns >= run.wall_ns;
+}
+
+Interval Measure::interval() const {
+  Interval found = median_interval(run_p50);
+  found.low = median_interval(run_p50_low).low;
+  found.high = median_interval(run_p50_high).high;
+  return found;
 }
 
 void Series::merge(const Series& other) {
-  if (other.size() == 0) return;
-  if (size() == 0 || other.worst.pause_ns > worst.pause_ns) worst = other.worst;
+  if (totals.stops == 0 || other.worst.pause_ns > worst.pause_ns) worst = other.worst;
   merge_measure(ttsp, other.ttsp);
   merge_measure(pause, other.pause);
   cycle_pause.merge(other.cycle_pause);
@@ -88,7 +80,7 @@ void Series::merge(const Series& other) {
   timed_out += other.timed_out;
   fewest_in_a_run = std::min(fewest_in_a_run, other.fewest_in_a_run);
   for (const auto phase :
-       {&PhaseTotals::ttsp_ns, &PhaseTotals::mark_ns, &PhaseTotals::sweep_ns,
+       {&PhaseTotals::stops, &PhaseTotals::ttsp_ns, &PhaseTotals::mark_ns, &PhaseTotals::sweep_ns,
         &PhaseTotals::other_ns, &PhaseTotals::restart_ns, &PhaseTotals::lazy_sweep_ns}) {
     totals.*phase += other.totals.*phase;
   }
@@ -98,18 +90,21 @@ void Series::merge(const Series& other) {
 void SeriesBuilder::add(const StopRecord& stop) {
   const bool finishes = finishes_marking(stop);
   const StopKind forced = finishes ? StopKind::kForcedFinish : StopKind::kForced;
-  const StopKind kind = stop.reason == StopReason::kHeap ? StopKind::kHeap : forced;
+  const StopKind heap = finishes ? StopKind::kHeapFinish : StopKind::kHeap;
+  const StopKind kind = stop.reason == StopReason::kHeap ? heap : forced;
   Series& series = series_[kind];
   if (stop.pause_ns >= series.worst.pause_ns) series.worst = stop;
-  if (stop.timed_out) {
-    given_up_ns_[kind].push_back(stop.ttsp_ns);
-  } else {
-    series.ttsp.all.add(stop.ttsp_ns);
-    series.pause.all.add(stop.pause_ns);
-    series.collections += finishes ? 0 : 1;
+  if (stop.work.phase == Phase::kCollect || stop.work.phase == Phase::kStartMarking) {
+    ++series.collections;
   }
   add_phases(series.totals, stop);
-  if (stop.holdout && stop.holdout->cause) add_place(series, stop);
+  if (stop.running_ps > 0) ++stops_with_mutators_;
+  if (stop.holdout && stop.holdout->cause) {
+    const std::vector<PlacedSpell> spells = add_late_stop(series.places, stop);
+    spells_.insert(spells_.end(), spells.begin(), spells.end());
+  }
+  stops_.push_back({stop.ttsp_ns, stop.pause_ns, static_cast<std::uint32_t>(spells_.size()), kind,
+                    stop.timed_out});
 
   const std::int64_t end_ns = stop.at_ns + stop.pause_ns;
   if (stop.work.phase == Phase::kStartMarking) {
@@ -134,9 +129,59 @@ void SeriesBuilder::close_cycle() {
   series_[cycle_->kind].cycle_pause.add(cycle_->pause_ns, cycle_->timed_out);
 }
 
+// The sample is the last `ttsp_ns` of the stop's wait, and all that followed.
+void SeriesBuilder::add_sample(StopKind kind, std::size_t stop, std::int64_t ttsp_ns,
+                               std::int64_t deadline_ns) {
+  const Kept& kept = stops_.at(stop);
+  Series& series = series_[kind];
+  if (kept.timed_out) {
+    // It counts as the deadline at most, so that how late it was noticed ranks no run above
+    // another.
+    const std::int64_t bound = deadline_ns > 0 ? std::min(ttsp_ns, deadline_ns) : ttsp_ns;
+    series.ttsp.all.add(bound, true);
+    series.pause.all.add(bound, true);
+    ++series.timed_out;
+  } else {
+    series.ttsp.all.add(ttsp_ns);
+    series.pause.all.add(ttsp_ns + kept.pause_ns - kept.ttsp_ns);
+  }
+
+  const std::int64_t joined_ns = kept.ttsp_ns - ttsp_ns;
+  for (std::size_t i = stop == 0 ? 0 : stops_[stop - 1].spells_end; i < kept.spells_end; ++i) {
+    const PlacedSpell& spell = spells_[i];
+    if (spell.until_ns <= joined_ns) continue;
+    // A request may have shared a stop of another kind, whose own sums stay in that kind's row.
+    const auto [entry, is_new] = series.places.try_emplace(spell.place->first);
+    if (is_new) {
+      entry->second.holdout = spell.place->second.holdout;
+      entry->second.longest_ns = 0;
+    }
+    if (spell.from_ns <= joined_ns) ++entry->second.samples;
+    entry->second.sampled_ns +=
+        static_cast<double>(spell.until_ns - std::max(spell.from_ns, joined_ns));
+  }
+}
+
 SeriesByKind SeriesBuilder::finish(const RunRecord& run) && {
   close_cycle();
-  for (const StopKind kind : kStopKinds) complete(series_[kind], given_up_ns_[kind], run);
+  const auto deadline_ns = value_of<std::int64_t>(run.settings, "deadline_ns");
+  const bool has_requests = !run.requests.empty();
+  const bool measured_nobody =
+      has_busy_plain_threads(run) && 20 * stops_with_mutators_ < stops_.size();
+  for (std::size_t stop = 0; stop < stops_.size(); ++stop) {
+    if (has_requests && stops_[stop].kind == StopKind::kForced) continue;
+    add_sample(stops_[stop].kind, stop, stops_[stop].ttsp_ns, deadline_ns);
+  }
+  for (const Request& request : run.requests) {
+    add_sample(StopKind::kForced, request.stop, request.ttsp_ns, deadline_ns);
+  }
+  // That figure would be an idle world's.
+  if (measured_nobody) series_[StopKind::kForced] = series_[StopKind::kForcedFinish] = {};
+  for (const StopKind kind : kStopKinds) {
+    take_run_figures(series_[kind],
+                     kind == StopKind::kForced ? largest_shared_part(run.requests) : 0);
+    quote_source_lines(series_[kind].places, run);
+  }
   return std::move(series_);
 }
 

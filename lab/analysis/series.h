@@ -2,19 +2,22 @@
 #pragma once
 
 #include <array>
-#include <tuple>
 
+#include "lab/analysis/places.h"
 #include "lab/analysis/statistics.h"
 #include "workloads/runner/run_record.h"
 
 namespace stw::lab {
 
-// Stops of different kinds are never pooled. Of a forced concurrent collection only the first stop
-// comes at a random moment: the one that finishes marking follows it, and so waits longer.
-enum class StopKind : std::uint8_t { kForced, kForcedFinish, kHeap };
-inline constexpr std::array kStopKinds{StopKind::kForced, StopKind::kForcedFinish, StopKind::kHeap};
+// Stops of different kinds are never pooled. The stop that finishes the marking of a concurrent
+// collection follows the one that began it, and so tends to wait longer.
+enum class StopKind : std::uint8_t { kForced, kForcedFinish, kHeap, kHeapFinish };
+inline constexpr std::array kStopKinds{StopKind::kForced, StopKind::kForcedFinish, StopKind::kHeap,
+                                       StopKind::kHeapFinish};
 
-constexpr auto names_of(StopKind) { return std::array{"forced", "forced-finish", "heap"}; }
+constexpr auto names_of(StopKind) {
+  return std::array{"forced", "forced-finish", "heap", "heap-finish"};
+}
 
 template <class T>
 class ByKind {
@@ -26,24 +29,9 @@ class ByKind {
   std::array<T, kStopKinds.size()> items_;
 };
 
-// Where late stops waited, and why.
-struct Place {
-  Holdout holdout;  // of the longest wait here
-  std::string source_line;
-  std::size_t stops = 0;
-  std::size_t timed_out = 0;
-  std::int64_t longest_ns = -1;
-  double waited_ns = 0;
-  std::uint64_t signals_sent = 0;
-  std::uint64_t refused_foreign_code = 0;
-  std::uint64_t refused_runtime = 0;
-
-  void merge(const Place& other);
-};
-
-using PlaceKey = std::tuple<Cause, std::string, int, std::string>;  // with file, line, function
-
+// Sums over real stops.
 struct PhaseTotals {
+  double stops = 0;
   double ttsp_ns = 0;
   double mark_ns = 0;
   double sweep_ns = 0;
@@ -58,8 +46,15 @@ struct Measure {
   Distribution all;
   std::vector<Estimate> run_p50;
   std::vector<Estimate> run_p99;
+  // How far each run's median could move with one long stretch more or fewer inside its watch.
+  std::vector<Estimate> run_p50_low;
+  std::vector<Estimate> run_p50_high;
+
+  // Of the median, over runs. There is at least one.
+  Interval interval() const;
 };
 
+// The samples of a forced row are its requests, where the run has any, and otherwise its stops.
 struct Series {
   Measure ttsp;
   Measure pause;
@@ -68,14 +63,17 @@ struct Series {
   std::size_t timed_out = 0;
   std::size_t fewest_in_a_run = std::numeric_limits<std::size_t>::max();
   PhaseTotals totals;
-  std::map<PlaceKey, Place> places;
-  StopRecord worst;  // the longest pause
+  Places places;
+  StopRecord worst;  // the longest pause of a real stop
 
   std::size_t size() const { return ttsp.all.size(); }
   void merge(const Series& other);
 };
 
 using SeriesByKind = ByKind<Series>;
+
+// Whether threads that no stop waits for used much of a CPU.
+bool has_busy_plain_threads(const RunRecord& run);
 
 // Makes the series of one run, from its stops in order.
 class SeriesBuilder {
@@ -93,11 +91,23 @@ class SeriesBuilder {
     bool timed_out = false;
   };
 
+  // What is kept of each stop until the run's requests are known.
+  struct Kept {
+    std::int64_t ttsp_ns;
+    std::int64_t pause_ns;
+    std::uint32_t spells_end;  // in spells_; its own begin where those of the stop before end
+    StopKind kind;
+    bool timed_out;
+  };
+
+  void add_sample(StopKind kind, std::size_t stop, std::int64_t ttsp_ns, std::int64_t deadline_ns);
   bool finishes_marking(const StopRecord& stop) const;
   void close_cycle();
 
   SeriesByKind series_;
-  ByKind<std::vector<std::int64_t>> given_up_ns_;
+  std::vector<Kept> stops_;
+  std::vector<PlacedSpell> spells_;
+  std::size_t stops_with_mutators_ = 0;
   std::optional<Cycle> cycle_;
 };
 

@@ -111,7 +111,7 @@ Interval median_interval(std::vector<Estimate> samples) {
   while (miss + 2 * heads_probability(dropped + 1, n) <= 0.05) {
     miss += 2 * heads_probability(++dropped, n);
   }
-  const Estimate median{(samples[(n - 1) / 2].value + samples[n / 2].value) / 2,
+  const Estimate median{std::midpoint(samples[(n - 1) / 2].value, samples[n / 2].value),
                         samples[n / 2].at_least};
   return {samples[dropped], median, samples[n - 1 - dropped], 1 - miss};
 }

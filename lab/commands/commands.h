@@ -11,6 +11,7 @@ enum ExitStatus : int { kMeasured = 0, kFault = 1, kBadInput = 2, kRegression = 
 struct Outputs {
   std::string json;
   std::string csv;
+  std::string requests_csv;
   std::string trace;
   std::string log;
   std::string hgrm;

@@ -17,10 +17,10 @@ std::string describe_side(const Interval& side, std::size_t runs) {
 }
 
 std::string describe_change(const Change& change) {
+  if (!change.comparable()) return "?";
   if (!change.significant()) return "~";
   const bool old_bound = change.before.median.at_least;
   const bool new_bound = change.after.median.at_least;
-  if (old_bound && new_bound) return "?";
   const char* bound = new_bound ? "> " : old_bound ? "< " : "";
   return fmt::format("{}{:+.1f}%", bound, 100 * change.rise());
 }
@@ -49,6 +49,7 @@ Table comparison_table(const std::vector<Line>& lines) {
 Strings legend(const std::vector<Line>& lines) {
   Strings notes{"~ No change detected: the Mann-Whitney test gives p >= 0.05."};
   for (const auto& [row, change] : lines) {
+    if (!change->comparable()) add_once(notes, "? Both sides are only lower bounds.");
     if (change->few_samples) {
       add_once(notes, "* A run had too few stops for a p99: its maximum stands in.");
     }
@@ -73,7 +74,8 @@ Strings regressions(const Comparison& comparison, std::optional<double> limit) {
     }
     for (const Change& change : row.changes) {
       if (!limit || !change.enough_runs() || !change.significant()) continue;
-      if (change.rise() <= *limit) continue;
+      // The old truth may lie anywhere above its bound.
+      if (change.before.median.at_least || change.rise() <= *limit) continue;
       found.push_back(fmt::format("{}: {} {}", row.label, change.measure, describe_change(change)));
     }
   }

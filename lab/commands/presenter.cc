@@ -11,6 +11,7 @@ Presenter::Presenter(Outputs outputs, const std::vector<fs::path>& inputs)
     : outputs_(std::move(outputs)),
       json_(open(outputs_.json, inputs)),
       csv_(open(outputs_.csv, inputs)),
+      requests_csv_(open(outputs_.requests_csv, inputs)),
       log_(open(outputs_.log, inputs)),
       trace_(open(outputs_.trace, inputs)) {
   if (!outputs_.hgrm.empty()) make_directory(outputs_.hgrm);
@@ -33,6 +34,7 @@ std::FILE* Presenter::open(const std::string& path, const std::vector<fs::path>&
 void Presenter::begin(const Values& context, const Strings& params) {
   if (json_) exporters_.push_back(json_exporter(json_, context));
   if (csv_) exporters_.push_back(csv_exporter(csv_, params));
+  if (requests_csv_) exporters_.push_back(requests_csv_exporter(requests_csv_, params));
   if (log_) exporters_.push_back(log_exporter(log_));
   if (trace_) trace_exporter_ = trace_exporter(trace_);
 }

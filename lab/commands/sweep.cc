@@ -34,13 +34,19 @@ std::vector<Job> jobs_of(const Shard& shard, const std::vector<Job>& all) {
   return {start(shard.index), start(shard.index + 1)};
 }
 
-void refuse_other_runs(std::set<std::string> finished, const std::vector<Job>& jobs,
+void refuse_other_runs(std::map<std::string, Outcome> finished, const std::vector<Job>& jobs,
                        const Store& store) {
   for (const Job& job : jobs) finished.erase(job.id);
   if (finished.empty()) return;
   throw BadInput(store.results().string() +
-                 " holds runs that this sweep would not make: its settings or a workload's source "
-                 "differ. Choose another --out.");
+                 " holds runs that this sweep would not make: its settings, a workload's source or "
+                 "the build of stwlab differ. Choose another --out.");
+}
+
+std::string hash_of(const std::vector<Job>& jobs) {
+  std::string ids;
+  for (const Job& job : jobs) ids += job.id;
+  return hash_text(ids);
 }
 
 }  // namespace
@@ -52,11 +58,13 @@ int sweep_command(const std::string& file, const std::string& directory, const s
   const std::vector<Job> all = plan.jobs();
 
   Store store(directory);
-  const std::set<std::string> finished = store.finished_ids();
+  store.claim(hash_of(all));
+  const std::map<std::string, Outcome> finished = store.outcomes();
   refuse_other_runs(finished, all, store);
   std::vector<Job> jobs = jobs_of(share, all);
-  const std::size_t done =
-      std::erase_if(jobs, [&](const Job& job) { return finished.contains(job.id); });
+  const std::size_t done = std::erase_if(jobs, [&](const Job& job) {
+    return finished.contains(job.id) && !is_lost(finished.at(job.id));
+  });
   if (done > 0) {
     put(stderr,
         fmt::format("resuming: {} of {} done\n", done, count_of(done + jobs.size(), "run")));

@@ -37,9 +37,13 @@ void record_loss(RunRecord& run, const Exit& exit) {
 
 void quote_source_lines(RunRecord& run, const Source& source) {
   std::map<std::string, std::set<int>> places;
-  for (const StopRecord& stop : run.stops) {
-    if (stop.holdout && stop.holdout->line > 0)
-      places[stop.holdout->file].insert(stop.holdout->line);
+  for (const auto* stops : {&run.warmup_stops, &run.stops}) {
+    for (const StopRecord& stop : *stops) {
+      if (!stop.holdout) continue;
+      for (const Spell& spell : stop.holdout->spells) {
+        if (spell.line > 0) places[spell.file].insert(spell.line);
+      }
+    }
   }
   for (const auto& [file, numbers] : places) {
     const Strings lines = split(read_file(source.directory / file).value_or(""), '\n');

@@ -9,10 +9,15 @@ namespace {
 
 constexpr const char* kJournal = "journal";
 
+// Null if it cannot be had. NFS locks a file for sharing only if it is open for reading.
+File open_locked(const fs::path& path, int operation) {
+  File file(std::fopen(path.c_str(), "a+e"));
+  return file && flock(fileno(file.get()), operation) == 0 ? std::move(file) : nullptr;
+}
+
 File lock(const fs::path& directory) {
   make_directory(directory / kJournal);
-  File file(std::fopen((directory / kJournal / "lock").c_str(), "ae"));
-  if (file && flock(fileno(file.get()), LOCK_EX) == 0) return file;
+  if (File file = open_locked(directory / kJournal / "lock", LOCK_EX)) return file;
   throw std::system_error(errno, std::generic_category(), "cannot lock " + directory.string());
 }
 
@@ -25,21 +30,40 @@ void read_all(const fs::path& results, std::vector<fs::path> files, const RunVis
 
 Store::Store(const fs::path& directory) : directory_(directory), next_fold_(Clock::now()) {}
 
-std::vector<fs::path> Store::journal_files() const {
+std::vector<fs::path> Store::journal_files(std::string_view extension) const {
   std::vector<fs::path> files;
   for (const auto& entry : fs::directory_iterator(directory_ / kJournal)) {
-    if (entry.path().extension() == ".run") files.push_back(entry.path());
+    if (entry.path().extension() == extension) files.push_back(entry.path());
   }
   std::sort(files.begin(), files.end());
   return files;
 }
 
-std::set<std::string> Store::finished_ids() const {
+void Store::claim(const std::string& plan_hash) {
   const File held = lock(directory_);
-  std::set<std::string> ids;
-  read_all(results(), journal_files(),
-           {[&](RunRecord&& run) { ids.insert(run.id); }, [](StopRecord&&) {}});
-  return ids;
+  const fs::path own = directory_ / kJournal / (plan_hash + ".sweep");
+  for (const fs::path& other : journal_files(".sweep")) {
+    if (other == own) continue;
+    if (!open_locked(other, LOCK_EX | LOCK_NB)) {
+      throw BadInput("another sweep is writing to " + directory_.string() +
+                     ". Choose another --out.");
+    }
+    fs::remove(other);
+  }
+  claim_ = open_locked(own, LOCK_SH);
+  if (!claim_)
+    throw std::system_error(errno, std::generic_category(), "cannot lock " + own.string());
+}
+
+std::map<std::string, Outcome> Store::outcomes() const {
+  const File held = lock(directory_);
+  std::map<std::string, Outcome> found;
+  const auto note = [&](RunRecord&& run) {
+    Outcome& outcome = found.try_emplace(run.id, run.outcome).first->second;
+    if (is_lost(outcome)) outcome = run.outcome;
+  };
+  read_all(results(), journal_files(), {note, [](StopRecord&&) {}});
+  return found;
 }
 
 void Store::add(const RunRecord& run) {
@@ -61,10 +85,19 @@ void Store::fold(const Values& context) {
   OutputFile file(results());
   std::optional<ResultWriter> writer;
   std::set<std::string> ids;
+  // A lost run waits until it is known that no retry follows it.
+  std::map<std::string, RunRecord> lost;
   read_all(results(), journal, {[&](RunRecord&& run) {
              if (!writer) writer.emplace(file.get(), run.context);
-             if (ids.insert(run.id).second) writer->add(run);
+             if (is_lost(run.outcome)) {
+               lost[run.id] = run;
+             } else if (ids.insert(run.id).second) {
+               writer->add(run);
+             }
            }});
+  for (const auto& [id, run] : lost) {
+    if (!ids.contains(id)) writer->add(run);
+  }
   if (!writer) writer.emplace(file.get(), context);
   writer->finish();
   file.commit();

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "lab/output/holdouts.h"
 #include "lab/output/summary.h"
 #include "lab/support/units.h"
 
@@ -14,10 +15,20 @@ void add_row_caveats(Strings& notes, const Row& row) {
              "forced-finish: the stop that ends a forced collection's marking. It follows the "
              "first, and so comes at no random moment.");
   }
-  if (series.timed_out > 0) {
-    add_once(notes, "> marks a lower bound: a stop was given up at its deadline.");
+  if (row.kind == StopKind::kHeapFinish) {
+    add_once(notes, "heap-finish: the stop that ends the marking which a heap stop began.");
   }
-  if (series.size() < kSamplesForP99 && !series.ttsp.all.at_rank(1).at_least) {
+  if (row.cell->stalls_matter()) {
+    add_once(notes,
+             "stalled: the share of the run in which a goroutine was marking, sweeping or waiting "
+             "for memory, in place of its own work.");
+  }
+  if (series.timed_out > 0) {
+    add_once(notes,
+             "> marks a lower bound: a stop was given up at its deadline. A request that shared it "
+             "has a shorter bound.");
+  }
+  if (series.size() < kSamplesForP99 && !series.ttsp.all.percentile(0.5).at_least) {
     add_once(notes, fmt::format("* Too few stops for a p99, which needs {}: this is the maximum.",
                                 kSamplesForP99));
   }
@@ -32,6 +43,36 @@ void add_row_caveats(Strings& notes, const Row& row) {
   }
   if (series.totals.lazy_sweep_ns > 0) {
     add_once(notes, "swept outside: the mean time spent sweeping between two collections.");
+  }
+}
+
+std::string describe_long_stop(const StopRecord& stop) {
+  const std::string wait = format_duration(static_cast<double>(stop.ttsp_ns));
+  const std::string what = stop.timed_out ? "was given up after " + wait : "waited " + wait;
+  return stop.holdout && stop.holdout->cause ? what + " for " + describe_holdout(*stop.holdout)
+                                             : what;
+}
+
+// A long wait that no figure of the table holds. What the machine alone caused tells nobody
+// anything.
+void add_long_stops(Strings& notes, const Dataset& dataset, const Cell& cell) {
+  const auto is_worth_a_note = [](const StopRecord& stop) {
+    const bool has_place = stop.holdout && !location(*stop.holdout).empty();
+    return stop.timed_out || stop.ttsp_ns >= (has_place ? 1'000'000 : 100'000'000);
+  };
+  const std::string name =
+      dataset.label(cell, {kPolicy}) + " under " + printable(cell.first().preempt);
+  if (const auto& set_up = cell.longest_set_up_stop; set_up && is_worth_a_note(set_up->stop)) {
+    const std::string line =
+        set_up->source_line.empty() ? "." : ": " + printable(set_up->source_line);
+    notes.push_back(fmt::format("{}: during set-up or warm-up, a stop {}{}", name,
+                                describe_long_stop(set_up->stop), line));
+  }
+  const Series& forced = cell.series[StopKind::kForced];
+  const double shown_ns = forced.size() == 0 ? 0 : forced.ttsp.all.percentile(1).value;
+  if (is_worth_a_note(forced.worst) && static_cast<double>(forced.worst.ttsp_ns) > 1.5 * shown_ns) {
+    notes.push_back(fmt::format("{}: beyond the sampled requests, a stop {}.", name,
+                                describe_long_stop(forced.worst)));
   }
 }
 
@@ -50,6 +91,27 @@ void add_run_caveats(Strings& notes, const RunRecord& run) {
   if (run.oversubscribed) {
     add_once(notes, fmt::format("{} Ps had too few CPUs: those stops measure the OS's scheduler.",
                                 run.procs));
+  }
+  if (run.few_long_stretches) {
+    add_once(
+        notes,
+        "few long stretches: the tail rests on under ten of them, and may be far off. A longer "
+        "--duration lets the run watch for more.");
+  }
+  if (run.several_late_threads) {
+    add_once(
+        notes,
+        "several late threads: each stop pulls their stretches into step, so the waits may read "
+        "low. Requests are spaced out to lessen that, unless --gap or --watch is given.");
+  }
+  if (has_busy_plain_threads(run)) {
+    add_once(notes, printable(run.workload) +
+                        ": busy threads that are not goroutines ran beside it. No stop waits for "
+                        "them, so no figure says how long they would take to stop.");
+  }
+  if (!run.build.empty() && run.build != "optimised") {
+    add_once(notes,
+             fmt::format("These times are those of a slower build: {}.", printable(run.build)));
   }
   // Steal time is counted in ticks of 10 ms, so one tick proves little.
   if (run.steal_ns > 20'000'000 && run.steal_ns > run.wall_ns / 20) {
@@ -83,6 +145,7 @@ Strings caveats(const Dataset& dataset) {
   }
   for (const Cell* cell : dataset.cells()) {
     for (const RunRecord& run : cell->runs) add_run_caveats(notes, run);
+    add_long_stops(notes, dataset, *cell);
   }
   for (const auto& [name, context] : dataset.machines()) {
     if (dataset.machines().size() > 1) {

@@ -39,20 +39,21 @@ std::string holdout_columns(const std::optional<Holdout>& holdout) {
                      holdout->line > 0 ? std::to_string(holdout->line) : "");
 }
 
+// Each row has the run's own columns around those of one of its stops or requests.
 class CsvExporter : public Exporter {
  public:
-  CsvExporter(std::FILE* file, Strings params) : file_(file), params_(std::move(params)) {
+  // Gives the columns of each row to its second argument.
+  using Rows = void (*)(const RunRecord&, const std::function<void(const std::string&)>&);
+
+  CsvExporter(std::FILE* file, Strings params, std::string_view columns, Rows rows)
+      : file_(file), params_(std::move(params)), rows_(rows) {
     std::string header =
-        "workload,preempt,gc,procs,run,seed,outcome,at_ns,reason,timed_out,running_ps,ttsp_ns,"
-        "stopped_ns,restart_ns,pause_ns,mark_ns,sweep_ns,lazy_sweep_ns,phase,cycle,heap_bytes,"
-        "live_bytes,signals_sent,signals_refused_foreign_code,signals_refused_runtime,"
-        "holdout_goroutine,holdout_name,holdout_cause,holdout_function,holdout_file,holdout_line,"
-        "arrived_ns,resumed_ns,source_hash,machine";
+        fmt::format("workload,preempt,gc,procs,run,seed,outcome,{},source_hash,machine", columns);
     for (const std::string& param : params_) header += "," + csv_text("param_" + param);
     for (const Option& option : options()) {
       if (!option.setting.empty()) header += "," + option.setting;
     }
-    put(file_, header + "\n");
+    put(file_, header + ",runtime_hash,build\n");
   }
 
   void add(const RunRecord& run, std::size_t number) override {
@@ -64,24 +65,47 @@ class CsvExporter : public Exporter {
     for (const Option& option : options()) {
       if (!option.setting.empty()) after += "," + csv_value(run.settings, option.setting);
     }
-    for (const StopRecord& stop : run.stops) {
-      const CollectorWork& work = stop.work;
-      put(file_,
-          fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n",
-                      before, stop.at_ns, name_of(stop.reason), stop.timed_out, stop.running_ps,
-                      stop.ttsp_ns, stop.stopped_ns, stop.restart_ns, stop.pause_ns, work.mark_ns,
-                      work.sweep_ns, work.lazy_sweep_ns, name_of(work.phase), work.cycle,
-                      work.heap_bytes, work.live_bytes, stop.signals.sent,
-                      stop.signals.refused_foreign_code, stop.signals.refused_runtime,
-                      holdout_columns(stop.holdout), per_p(stop, &ProcessorRecord::arrived_ns),
-                      per_p(stop, &ProcessorRecord::resumed_ns), after));
-    }
+    after += "," + csv_text(run.runtime_hash) + "," + csv_text(run.build);
+    rows_(run, [&](const std::string& row) {
+      put(file_, fmt::format("{},{},{}\n", before, row, after));
+    });
   }
 
  private:
   std::FILE* file_;
   Strings params_;
+  Rows rows_;
 };
+
+constexpr std::string_view kStopColumns =
+    "at_ns,reason,timed_out,running_ps,ttsp_ns,stopped_ns,restart_ns,pause_ns,mark_ns,sweep_ns,"
+    "lazy_sweep_ns,phase,cycle,heap_bytes,live_bytes,signals_sent,signals_refused_foreign_code,"
+    "signals_refused_runtime,holdout_goroutine,holdout_name,holdout_cause,holdout_function,"
+    "holdout_file,holdout_line,arrived_ns,resumed_ns,roots_ns";
+
+void stop_rows(const RunRecord& run, const std::function<void(const std::string&)>& put_row) {
+  for (const StopRecord& stop : run.stops) {
+    const CollectorWork& work = stop.work;
+    put_row(fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}",
+                        stop.at_ns, name_of(stop.reason), stop.timed_out, stop.running_ps,
+                        stop.ttsp_ns, stop.stopped_ns, stop.restart_ns, stop.pause_ns, work.mark_ns,
+                        work.sweep_ns, work.lazy_sweep_ns, name_of(work.phase), work.cycle,
+                        work.heap_bytes, work.live_bytes, stop.signals.sent,
+                        stop.signals.refused_foreign_code, stop.signals.refused_runtime,
+                        holdout_columns(stop.holdout), per_p(stop, &ProcessorRecord::arrived_ns),
+                        per_p(stop, &ProcessorRecord::resumed_ns), work.roots_ns));
+  }
+}
+
+constexpr std::string_view kRequestColumns = "at_ns,ttsp_ns,timed_out,stop,pause_ns";
+
+void request_rows(const RunRecord& run, const std::function<void(const std::string&)>& put_row) {
+  for (const Request& request : run.requests) {
+    const StopRecord& stop = run.stops.at(request.stop);
+    put_row(fmt::format("{},{},{},{},{}", request.at_ns, request.ttsp_ns, request.timed_out,
+                        request.stop, request.ttsp_ns + stop.pause_ns - stop.ttsp_ns));
+  }
+}
 
 std::string log_line(const StopRecord& stop, std::size_t number) {
   const auto time = [](std::int64_t ns) { return format_duration(static_cast<double>(ns)); };
@@ -123,7 +147,11 @@ std::unique_ptr<Exporter> json_exporter(std::FILE* file, const Values& context) 
 }
 
 std::unique_ptr<Exporter> csv_exporter(std::FILE* file, const Strings& params) {
-  return std::make_unique<CsvExporter>(file, params);
+  return std::make_unique<CsvExporter>(file, params, kStopColumns, stop_rows);
+}
+
+std::unique_ptr<Exporter> requests_csv_exporter(std::FILE* file, const Strings& params) {
+  return std::make_unique<CsvExporter>(file, params, kRequestColumns, request_rows);
 }
 
 std::unique_ptr<Exporter> log_exporter(std::FILE* file) {

@@ -32,7 +32,8 @@ std::string hgrm_text(const Distribution& samples) {
   text += fmt::format("#[Mean    = {:12.3f}, StdDeviation   = {:12.3f}]\n", mean / 1e3,
                       std::sqrt(variance) / 1e3);
   text += fmt::format("#[Max     = {:12.3f}, Total count    = {:12}]\n", max_us, values.size());
-  if (samples.percentile(1).at_least) text += "# Stops that timed out count as their deadline.\n";
+  if (samples.percentile(1).at_least)
+    text += "# Stops that timed out count as their lower bounds.\n";
   return text;
 }
 

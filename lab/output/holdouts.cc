@@ -1,7 +1,9 @@
 #include "lab/output/holdouts.h"
 
 #include <algorithm>
+#include <span>
 
+#include "lab/output/advice.h"
 #include "lab/support/units.h"
 
 namespace stw::lab {
@@ -14,6 +16,7 @@ std::string goroutine_name(const Holdout& holdout) {
 
 std::string describe(const Holdout& holdout, const std::string& remark) {
   Strings parts{goroutine_name(holdout), location(holdout)};
+  if (holdout.name == kStopperName && !holdout.function.empty()) parts[0] += "'s own";
   if (holdout.cause) parts.push_back("(" + cause_in_words(*holdout.cause) + remark + ")");
   std::erase(parts, "");
   return printable(join(parts, " "));
@@ -21,52 +24,47 @@ std::string describe(const Holdout& holdout, const std::string& remark) {
 
 }  // namespace
 
-std::vector<RankedPlace> rank_places(const Dataset& dataset, std::size_t most) {
-  std::map<std::pair<std::string, PlaceKey>, RankedPlace> merged;
-  for (const Row& row : dataset.rows()) {
-    const RunRecord& run = row.cell->first();
+std::vector<RankedLoop> rank_loops(const Dataset& dataset, std::size_t most) {
+  const std::vector<Row> all_rows = dataset.rows();
+  std::map<std::string, Places> by_workload;
+  for (const Row& row : all_rows) {
     for (const auto& [key, place] : row.series().places) {
-      RankedPlace& ranked = merged[{run.workload, key}];
-      ranked.place.merge(place);
-      ranked.workload = run.workload;
-      add_once(ranked.policies, run.preempt);
+      by_workload[row.cell->first().workload][key].merge(place);
     }
   }
-  std::vector<RankedPlace> ranking;
-  ranking.reserve(merged.size());
-  for (auto& [key, ranked] : merged) ranking.push_back(std::move(ranked));
+  std::vector<RankedLoop> ranking;
+  for (const auto& [workload, places] : by_workload) {
+    double total_ns = 0;
+    for (const auto& [key, place] : places) total_ns += place.waited_ns;
+    for (Loop& loop : loops_of(places)) {
+      // Every run has a little of the machine's noise, which names no line.
+      const bool is_noise = loop.main().holdout.function.empty() && loop.waited_ns < total_ns / 100;
+      if (!is_noise) ranking.push_back({std::move(loop), workload, {}, ""});
+    }
+  }
   std::stable_sort(ranking.begin(), ranking.end(), [](const auto& a, const auto& b) {
-    return a.place.waited_ns > b.place.waited_ns;
+    return a.loop.waited_ns > b.loop.waited_ns;
   });
   ranking.resize(std::min(ranking.size(), most));
+
+  for (RankedLoop& ranked : ranking) {
+    std::vector<Row> rows = all_rows;
+    std::erase_if(rows, [&](const Row& row) {
+      const auto waited_here = [&](const auto& line) {
+        return row.series().places.contains(line.first);
+      };
+      return row.cell->first().workload != ranked.workload ||
+             std::none_of(ranked.loop.lines.begin(), ranked.loop.lines.end(), waited_here);
+    });
+    for (const Row& row : rows) add_once(ranked.policies, row.cell->first().preempt);
+    ranked.advice = advice_for(ranked.loop, cures_for(ranked.loop, rows, all_rows));
+  }
   return ranking;
 }
 
 std::string cause_in_words(Cause cause) {
+  if (cause == Cause::kUnknown) return "cause unknown";
   return cause == Cause::kOffCpu ? "off CPU" : replace_all(name_of(cause), "-", " ");
-}
-
-std::string advice_for(Cause cause) {
-  switch (cause) {
-    case Cause::kNotAsked:
-      return "The policy had not marked the goroutine. Yield more often, or use prologue or later.";
-    case Cause::kNoSafepoint:
-      return "The code passes no check. Make a real call in the loop, or use loop, page, signal "
-             "or adaptive.";
-    case Cause::kForeignCode:
-      return "Library code has no checks. Call it on smaller pieces, wrap it in stw::blocking, or "
-             "use adaptive.";
-    case Cause::kRuntime:
-      return "The scheduler or the allocator was in a step that cannot be stopped; the stack "
-             "shows which.";
-    case Cause::kBlocked:
-      return "The thread slept in the kernel. Wrap the call in stw::blocking, lock with "
-             "stw::Mutex, or use adaptive.";
-    case Cause::kOffCpu:
-      return "The OS kept the thread waiting; the code is not at fault. Use fewer Ps, and see "
-             "`stwlab doctor`.";
-  }
-  return "";
 }
 
 std::string location(const Holdout& holdout) {
@@ -77,28 +75,62 @@ std::string location(const Holdout& holdout) {
 std::string describe_holdout(const Holdout& holdout) { return describe(holdout, ""); }
 
 std::string held_up_by(const Series& series) {
-  const Place* worst = nullptr;
-  for (const auto& [key, place] : series.places) {
-    if (worst == nullptr || place.waited_ns > worst->waited_ns) worst = &place;
-  }
-  if (worst == nullptr) return "";
+  const std::vector<Loop> loops = loops_of(series.places);
+  if (loops.empty()) return "";
+  // Requests that shared the stops of another row show only in what was sampled.
+  const auto weight = [](const Loop& loop) { return loop.waited_ns + loop.sampled_ns; };
+  const Loop& worst =
+      *std::max_element(loops.begin(), loops.end(),
+                        [&](const Loop& a, const Loop& b) { return weight(a) < weight(b); });
   // A rare outlier must not read as the rule.
-  const bool rare = worst->stops * 10 < series.size();
-  return describe(worst->holdout, rare ? ", " + count_of(worst->stops, "stop") : "");
+  const bool rare = worst.stops > 0 && worst.samples * 10 < series.size();
+  return describe(worst.main().holdout, rare ? ", " + count_of(worst.stops, "stop") : "");
 }
 
-std::string describe_waiting(const RankedPlace& ranked) {
-  const Place& place = ranked.place;
-  return printable(fmt::format("{}{} in {} of {} under {}", place.timed_out > 0 ? "over " : "",
-                               format_duration(place.waited_ns), count_of(place.stops, "stop"),
+std::string describe_waiting(const RankedLoop& ranked) {
+  const Loop& loop = ranked.loop;
+  return printable(fmt::format("{}{} in {} of {} under {}",
+                               loop.main().timed_out > 0 ? "over " : "",
+                               format_duration(loop.waited_ns), count_of(loop.stops, "stop"),
                                ranked.workload, join(ranked.policies)));
 }
 
-std::string describe_signals(const Place& place) {
-  if (place.signals_sent == 0) return "";
+Strings describe_lines(const Loop& loop) {
+  constexpr std::size_t kMostLines = 5;
+  // A line that waited for several causes is shown once.
+  std::vector<std::pair<const Place*, double>> shares;
+  for (const auto& [key, place] : loop.lines) {
+    const auto same = std::find_if(shares.begin(), shares.end(), [&key = key](const auto& share) {
+      return share.first->holdout.file == key.file && share.first->holdout.line == key.line;
+    });
+    (same == shares.end() ? shares.emplace_back(&place, 0) : *same).second += loop.share_of(place);
+  }
+  if (shares.size() == 1) {
+    return loop.main().source_line.empty() ? Strings() : Strings{"| " + loop.main().source_line};
+  }
+  std::stable_sort(shares.begin(), shares.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  Strings lines;
+  double rest = 1;
+  for (const auto& [place, share] : std::span(shares).first(std::min(shares.size(), kMostLines))) {
+    lines.push_back(fmt::format("{:>4} {} | {}", format_percent(share), location(place->holdout),
+                                place->source_line));
+    rest -= share;
+  }
+  if (shares.size() > kMostLines) {
+    lines.push_back(fmt::format("{:>4} in {}", format_percent(std::max(rest, 0.0)),
+                                count_of(shares.size() - kMostLines, "more line")));
+  }
+  return lines;
+}
+
+std::string describe_signals(const Loop& loop) {
+  Place all;
+  for (const auto& [key, place] : loop.lines) all.merge(place);
+  if (all.signals_sent == 0) return "";
   return fmt::format("{} sent, {} refused in foreign code, {} refused in the runtime",
-                     count_of(place.signals_sent, "signal"), place.refused_foreign_code,
-                     place.refused_runtime);
+                     count_of(all.signals_sent, "signal"), all.refused_foreign_code,
+                     all.refused_runtime);
 }
 
 Strings describe_stack(const Holdout& holdout, std::size_t most) {
@@ -118,30 +150,30 @@ Strings describe_stack(const Holdout& holdout, std::size_t most) {
 }
 
 std::string holdouts_text(const Dataset& dataset) {
-  const std::vector<RankedPlace> ranking = rank_places(dataset, 5);
+  const std::vector<RankedLoop> ranking = rank_loops(dataset, 5);
   if (ranking.empty()) return "";
 
   std::string text = "Where the world waited longest:\n";
   Strings advice;
   int rank = 0;
-  for (const RankedPlace& ranked : ranking) {
-    const Place& place = ranked.place;
-    text += fmt::format("{:3}. {}: {}\n", ++rank, describe_holdout(place.holdout),
-                        describe_waiting(ranked));
+  for (const RankedLoop& ranked : ranking) {
+    const Holdout& holdout = ranked.loop.main().holdout;
+    text +=
+        fmt::format("{:3}. {}: {}\n", ++rank, describe_holdout(holdout), describe_waiting(ranked));
     const auto detail = [&](const char* prefix, const std::string& line) {
       if (!line.empty()) text += fmt::format("       {}{}\n", prefix, printable(line));
     };
-    detail("| ", place.source_line);
+    for (const std::string& line : describe_lines(ranked.loop)) detail("", line);
     // The stack adds to the place only where it goes on into a library.
-    const std::vector<Frame>& stack = place.holdout.stack;
-    if (!stack.empty() && stack.front().file != place.holdout.file) {
-      for (const std::string& frame : describe_stack(place.holdout, 4)) detail("in ", frame);
+    if (!holdout.stack.empty() && holdout.stack.front().object != holdout.stack.back().object) {
+      for (const std::string& frame : describe_stack(holdout, 4)) detail("in ", frame);
     }
-    detail("", describe_signals(place));
-    const Cause cause = *place.holdout.cause;
-    add_once(advice, fmt::format("  {}: {}\n", cause_in_words(cause), advice_for(cause)));
+    detail("", describe_signals(ranked.loop));
+    const std::string remedy = cause_in_words(*holdout.cause) + ": " + ranked.advice;
+    detail("", contains(advice, remedy) ? "" : remedy);
+    advice.push_back(remedy);
   }
-  return text + "\n" + join(advice, "");
+  return text;
 }
 
 }  // namespace stw::lab

@@ -11,19 +11,22 @@ namespace {
 std::string percentiles(const Distribution& samples) {
   if (samples.size() == 0) return "-";
   const Estimate median = samples.percentile(0.5);
-  if (samples.at_rank(1).at_least) return format_estimate(median);
-  return fmt::format(
-      "{} / {}{} / {}", format_estimate(median), format_estimate(samples.percentile(0.99)),
-      samples.size() < kSamplesForP99 ? "*" : "", format_estimate(samples.percentile(1)));
+  const bool is_one_bound = median.at_least && median.value == samples.percentile(1).value;
+  if (is_one_bound) return format_estimate(median);
+  return fmt::format("{} / {}{} / {}", format_estimate(median),
+                     format_estimate(samples.percentile(0.99)),
+                     samples.size() < kSamplesForP99 && !median.at_least ? "*" : "",
+                     format_estimate(samples.percentile(1)));
 }
 
 std::string median(const Distribution& samples, const char* if_empty) {
   return samples.size() == 0 ? if_empty : format_estimate(samples.percentile(0.5));
 }
 
-std::string interval(const std::vector<Estimate>& runs) {
+std::string interval(const Measure& measure) {
+  const std::vector<Estimate>& runs = measure.run_p50;
   if (runs.size() < 2) return "";
-  const Interval found = median_interval(runs);
+  const Interval found = measure.interval();
   return fmt::format("[{}, {}]{}", format_estimate(found.low), format_estimate(found.high),
                      runs.size() < kRunsForInterval ? "†" : "");
 }
@@ -34,8 +37,24 @@ std::string lazy_sweeping(const Series& series) {
                          std::max(1.0, static_cast<double>(series.collections)));
 }
 
-// How the runs ended, where that was early.
-std::string endings(const Cell& cell) {
+// The median over runs. Without requests, that is the length of the run.
+std::string watched(const Row& row) {
+  std::vector<Estimate> runs;
+  for (const RunRecord& run : row.cell->runs) {
+    const bool sampled = row.kind == StopKind::kForced && run.watched_ns > 0;
+    if (!is_fault(run.outcome))
+      runs.push_back({static_cast<double>(sampled ? run.watched_ns : run.wall_ns)});
+  }
+  return runs.empty() ? "" : format_duration(median_interval(runs).median.value);
+}
+
+std::string stalled(const Row& row) {
+  return row.cell->stalls_matter() ? format_percent(row.cell->stalled_ns / row.cell->wall_ns) : "";
+}
+
+// How the runs ended, where that was early, and what else limits their figures.
+std::string endings(const Row& row) {
+  const Cell& cell = *row.cell;
   std::map<std::string, std::size_t> counts;
   const bool forced = value_of<std::int64_t>(cell.first().settings, "stops") > 0;
   for (const RunRecord& run : cell.runs) {
@@ -46,10 +65,14 @@ std::string endings(const Cell& cell) {
     } else if (run.ended_by == EndedBy::kDuration || run.ended_by == EndedBy::kHeapLimit) {
       ++counts[fmt::format("cut short by {}", name_of(run.ended_by))];
     } else if (run.ended_by == EndedBy::kFinished && forced) {
-      ++counts["finished early"];
+      ++counts["finished"];
     }
+    if (row.kind != StopKind::kForced) continue;
+    if (run.few_long_stretches) ++counts["few long stretches"];
+    if (run.several_late_threads) ++counts["several late threads"];
   }
   Strings parts;
+  if (row.series().size() == 0 && cell.sound_runs() > 0) parts.push_back(row.why_empty());
   for (const auto& [ending, count] : counts) {
     parts.push_back(count == cell.runs.size()
                         ? ending
@@ -103,16 +126,17 @@ Table stops_table(const Dataset& dataset) {
   }
   add("stops", Align::kRight, [](const Series& s) { return std::to_string(s.size()); });
   add("timed out", Align::kRight, [](const Series& s) { return std::to_string(s.timed_out); });
+  table.add("watched", Align::kRight, rows, watched);
   add("time-to-safepoint p50 / p99 / max", Align::kLeft,
       [](const Series& s) { return percentiles(s.ttsp.all); });
-  add("95% interval of p50", Align::kLeft,
-      [](const Series& s) { return interval(s.ttsp.run_p50); });
+  add("95% interval of p50", Align::kLeft, [](const Series& s) { return interval(s.ttsp); });
   add("pause p50", Align::kLeft, [](const Series& s) { return median(s.pause.all, "-"); });
-  add("95% interval", Align::kLeft, [](const Series& s) { return interval(s.pause.run_p50); });
+  add("95% interval", Align::kLeft, [](const Series& s) { return interval(s.pause); });
   add("per cycle", Align::kLeft, [](const Series& s) { return median(s.cycle_pause, ""); });
   add("swept outside", Align::kLeft, lazy_sweeping);
+  table.add("stalled", Align::kRight, rows, stalled);
   add("held up by", Align::kLeft, held_up_by);
-  table.add("run", Align::kLeft, rows, [](const Row& row) { return endings(*row.cell); });
+  table.add("run", Align::kLeft, rows, endings);
   return table;
 }
 

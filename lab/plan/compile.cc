@@ -71,6 +71,10 @@ Module module_of(const Source& source, const fs::path& stem, const Strings& inpu
   return {stem.string() + "-" + hash_text(all) + ".so", hash_text(own), ""};
 }
 
+fs::path warnings_of(const Module& module) {
+  return fs::path(module.path).replace_extension(".warnings");
+}
+
 // The prerequisites in the make rules that GCC writes.
 Strings prerequisites(std::string_view rules) {
   Strings files(1);
@@ -145,9 +149,10 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
     if (changed < start || changed > fs::file_time_type::clock::now()) continue;
     throw BadInput(input + " changed while it was being compiled; try again");
   }
+  module.warnings = exit.output;
+  write_file(warnings_of(module), module.warnings);
   fs::rename(output, module.path);
   write_file(stem.string() + ".inputs", join(inputs, "\n"));
-  module.warnings = exit.output;
   return module;
 }
 
@@ -181,7 +186,10 @@ Module compile(const Source& source, const Build& build) {
   const fs::path list = stem.string() + ".inputs";
   if (const std::optional<std::string> inputs = read_file(list)) {
     Module module = module_of(source, stem, split(*inputs, '\n'));
-    if (keep_in_cache(module.path) && keep_in_cache(list)) return module;
+    module.warnings = read_file(warnings_of(module)).value_or("");
+    if (keep_in_cache(module.path) && keep_in_cache(warnings_of(module)) && keep_in_cache(list)) {
+      return module;
+    }
   }
   prune_cache();
   if (isatty(STDERR_FILENO)) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workloads/runner/request.h"
+
 namespace stw::lab {
 namespace {
 
@@ -21,9 +23,9 @@ std::vector<Option> make_options() {
       {"seed", Kind::kCount, "Seeds the order of the runs and their gaps; default: 1", "", derived,
        0, 1e15},
       {"stops", Kind::kCount,
-       "Forced stops in a run; 0 leaves only the heap's; default: 200, or the workload's own",
+       "Requests for a forced stop; 0 leaves only the heap's; default: 200, or the workload's own",
        "stops", derived, 0, kMaxStops},
-      {"gap", Kind::kDuration, "Upper bound of the random wait between stops; default: fitted",
+      {"gap", Kind::kDuration, "Twice the mean time between two requests, in place of --watch",
        "gap_ns", derived, 1, kDayNs},
       {"deadline", Kind::kDuration, "A stop that takes longer is given up", "deadline_ns",
        defaults.deadline.count(), 1e3, kDayNs},
@@ -51,6 +53,9 @@ std::vector<Option> make_options() {
        "torture", false},
       {"cxxflags", Kind::kFlags, "More compiler flags, as one argument", "cxxflags", std::string()},
       {"ldflags", Kind::kFlags, "More linker flags, as one argument", "ldflags", std::string()},
+      {"watch", Kind::kDuration,
+       "The program's time to spread the requests over, or `end`; default: 2s, or more if needed",
+       "watch_ns", derived, 1e3, kDayNs},
   };
 }
 
@@ -67,6 +72,7 @@ const Option& option_named(std::string_view name) {
 }
 
 Value Option::parse(const Word& word) const {
+  if (name == "watch" && trim(word.text) == kWatchToTheEnd) return std::string(kWatchToTheEnd);
   Value value;
   switch (kind) {
     case Kind::kName:

@@ -36,6 +36,13 @@ std::string built_in_hash(const Source& source) {
 
 }  // namespace
 
+const std::string& runtime_hash() {
+  static const std::string hash =
+      hash_text(read_file(install_prefix() / "lib/libstwlab.so").value_or("") +
+                read_file(support_directory() / "stwcheck.so").value_or(""));
+  return hash;
+}
+
 Strings built_in_names() {
   Strings names;
   std::error_code none_built;

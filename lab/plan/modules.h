@@ -24,8 +24,11 @@ struct Build {
 struct Module {
   fs::path path;
   std::string source_hash;
-  std::string warnings;  // the compiler's, if it had to run
+  std::string warnings;  // the compiler's
 };
+
+// Of libstwlab.so and the plug-in. It changes when a policy or a collector is edited and rebuilt.
+const std::string& runtime_hash();
 
 Strings built_in_names();
 // Throws BadInput if `workload` is neither a built-in nor a source file.

@@ -40,6 +40,8 @@ class Planner {
     check_size(runtimes_.size() * experiment.workloads.size());
     for (RunRecord& runtime : runtimes_) {
       runtime.settings["trace"] = trace;
+      runtime.runtime_hash = runtime_hash();
+      runtime.build = build_flavour();
       validate_request(runtime);
       const Build build = build_for(runtime);
       if (build_index(build) == builds_.size()) builds_.push_back(build);
@@ -153,10 +155,15 @@ class Planner {
         request.derived_params.push_back(param.name);
       }
     }
-    for (const char* key : {"gap_ns", "heap_limit_bytes", "poll_spacing"}) {
-      if (value_of<std::int64_t>(request.settings, key) == 0) {
-        request.derived_settings.emplace_back(key);
-      }
+    const auto is_unset = [&](const char* key) {
+      return request.settings.at(key) == Value(std::int64_t{0});
+    };
+    for (const char* key : {"gap_ns", "watch_ns", "heap_limit_bytes", "poll_spacing"}) {
+      if (is_unset(key)) request.derived_settings.emplace_back(key);
+    }
+    // A workload that forces no stops of its own accord is one that finishes.
+    if (workload.stops == 0 && requesters > 0 && is_unset("gap_ns") && is_unset("watch_ns")) {
+      request.settings["watch_ns"] = std::string(kWatchToTheEnd);
     }
   }
 
@@ -168,14 +175,14 @@ class Planner {
   Plan plan_;
 };
 
-// Stored in result files, so what goes into it must not change between releases. Settings at their
-// defaults stay out, so that a new setting leaves old ids alone.
+// All that decides what a run measures, the runtime itself included.
 std::string cell_text(const RunRecord& run) {
-  Strings parts{run.workload, run.source_hash, run.preempt, run.gc, std::to_string(run.procs)};
+  Strings parts{run.workload, run.source_hash,           run.preempt,
+                run.gc,       std::to_string(run.procs), run.runtime_hash};
   for (const auto& [key, value] : run.params) parts.push_back(key + "=" + format_value(value));
   for (const Option& option : options()) {
     const auto setting = run.settings.find(option.setting);
-    if (setting == run.settings.end() || setting->second == option.fallback) continue;
+    if (setting == run.settings.end()) continue;
     parts.push_back(option.setting + ":" + format_value(setting->second));
   }
   return join(parts, std::string_view("\0", 1));

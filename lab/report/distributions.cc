@@ -101,11 +101,13 @@ Plot utilisation_plot(Groups groups) {
 void add_percentiles(Figures& figures) {
   const std::vector<Group> groups = figures.groups();
   const auto add = [&](const char* name, Measure Series::*measure, const std::string& title) {
-    figures.add_pages({name, "Percentiles of the " + title,
-                       "All stops of a cell, pooled. A curve ends at its maximum. A dashed line "
-                       "and an open marker are lower bounds, from stops that timed out."},
-                      groups, kPanelsPerPage,
-                      [&](Groups page) { return percentiles_plot(page, measure, title); });
+    figures.add_pages(
+        {name, "Percentiles of the " + title,
+         "All requests or heap stops of a cell, pooled. A curve ends at its maximum. A dashed line "
+         "and an open marker are lower bounds, from stops that timed out." +
+             figures.note_on_empty_rows()},
+        groups, kPanelsPerPage,
+        [&](Groups page) { return percentiles_plot(page, measure, title); });
   };
   add("percentiles", &Series::ttsp, "time-to-safepoint");
   add("pause-percentiles", &Series::pause, "pause");

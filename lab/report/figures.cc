@@ -27,10 +27,29 @@ std::vector<Group> group_rows(const std::vector<Row>& rows, const std::set<Dimen
 }  // namespace
 
 std::vector<Group> Figures::groups(std::set<Dimension> aside) const {
+  return filtered(groups_with_empty_rows(std::move(aside)),
+                  [](const Row& row) { return row.series().size() > 0; });
+}
+
+std::vector<Group> Figures::groups_with_empty_rows(std::set<Dimension> aside) const {
   aside.insert(kPolicy);
-  std::vector<Row> rows = dataset_.rows();
-  std::erase_if(rows, [](const Row& row) { return row.series().size() == 0; });
-  return group_rows(rows, aside, [&](const Row& row) { return dataset_.label(row, aside); });
+  return group_rows(dataset_.rows(), aside,
+                    [&](const Row& row) { return dataset_.label(row, aside); });
+}
+
+std::string Figures::note_on_empty_rows() const {
+  constexpr std::size_t kMostNamed = 8;
+  Strings reasons;
+  for (const Row& row : dataset_.rows()) {
+    if (row.series().size() > 0) continue;
+    reasons.push_back(fmt::format("{} under {} ({})", dataset_.label(row, {kPolicy}),
+                                  row.cell->first().preempt, row.why_empty()));
+  }
+  if (reasons.size() > kMostNamed) {
+    reasons[kMostNamed - 1] = fmt::format("{} more in the table", reasons.size() - kMostNamed + 1);
+    reasons.resize(kMostNamed);
+  }
+  return reasons.empty() ? "" : " No stop was measured for " + join(reasons, "; ") + ".";
 }
 
 std::vector<Group> Figures::cell_groups() const {

@@ -32,6 +32,9 @@ class Figures {
 
   // Of the rows that have stops.
   std::vector<Group> groups(std::set<Dimension> aside = {}) const;
+  std::vector<Group> groups_with_empty_rows(std::set<Dimension> aside = {}) const;
+  // For the caption of a figure that has no place for a row without stops.
+  std::string note_on_empty_rows() const;
   // With one row for each cell, whatever its stops.
   std::vector<Group> cell_groups() const;
 

@@ -62,15 +62,15 @@ std::string figure_html(const Figure& figure, const fs::path& directory) {
 
 std::string holdouts_html(const Dataset& dataset) {
   std::string html;
-  for (const RankedPlace& ranked : rank_places(dataset, kReportedPlaces)) {
-    const Place& place = ranked.place;
-    html += "<li>" + element("b", describe_holdout(place.holdout)) +
-            element("div", describe_waiting(ranked)) + element("pre", place.source_line) +
-            element("div", describe_signals(place)) +
-            element("small", advice_for(*place.holdout.cause));
-    if (!place.holdout.stack.empty()) {
+  for (const RankedLoop& ranked : rank_loops(dataset, kReportedPlaces)) {
+    const Holdout& holdout = ranked.loop.main().holdout;
+    html += "<li>" + element("b", describe_holdout(holdout)) +
+            element("div", describe_waiting(ranked)) +
+            element("pre", join(describe_lines(ranked.loop), "\n")) +
+            element("div", describe_signals(ranked.loop)) + element("small", ranked.advice);
+    if (!holdout.stack.empty()) {
       html += "<details><summary>Stack</summary>" +
-              element("pre", join(describe_stack(place.holdout, 64), "\n")) + "</details>";
+              element("pre", join(describe_stack(holdout, 64), "\n")) + "</details>";
     }
     html += "</li>\n";
   }
@@ -124,7 +124,8 @@ std::string heading_html(const Figures& figures) {
   std::size_t runs = 0;
   std::size_t stops = 0;
   for (const Cell* cell : dataset.cells()) runs += cell->runs.size();
-  for (const Row& row : dataset.rows()) stops += row.series().size();
+  for (const Row& row : dataset.rows())
+    stops += static_cast<std::size_t>(row.series().totals.stops);
   const std::string where = dataset.machines().size() == 1
                                 ? machine_summary(dataset.machines().begin()->second)
                                 : count_of(dataset.machines().size(), "machine") + ", kept apart";

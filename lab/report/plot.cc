@@ -81,6 +81,10 @@ std::string set_ticks(char axis, const Ticks& ticks) {
 }
 
 double Axis::include(double value) {
+  // Past this, the arithmetic of ranges and ticks would overflow.
+  constexpr double kExtreme = 1e290;
+  value = std::clamp(value, -kExtreme, kExtreme);
+  if (std::abs(value) < 1 / kExtreme) value = 0;
   if (logarithmic_ && value <= 0) value = 1;
   min_ = std::min(min_, value);
   max_ = std::max(max_, value);
@@ -94,6 +98,11 @@ std::string Axis::commands(char name, double pixels) const {
     if (value == 0) return std::string("0");
     return typeset(key_.ends_with("_ns") ? exact_duration(value) : format_measure(key_, value));
   };
+  if (min_ > max_) {
+    Axis placeholder = *this;
+    placeholder.include(1e3);
+    return placeholder.commands(name, pixels);
+  }
   Ticks ticks;
   if (logarithmic_) {
     const int low = static_cast<int>(std::floor(std::log10(min_ / 1.1)));

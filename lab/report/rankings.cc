@@ -18,8 +18,9 @@ double label_width(Groups groups) {
 }
 
 // A marker at the median of the interval, a line over the rest, and an arrow for a lower bound.
+// A row with no interval gets the reason instead.
 Plot dot_plot(Groups groups, Axis axis, const std::string& axis_title,
-              const std::function<Interval(const Row&)>& interval_of) {
+              const std::function<std::optional<Interval>(const Row&)>& interval_of) {
   const Strings policies = policies_in(groups);
   const double step = groups.size() > 6 ? 7.5 : 11;
   const double band = 14 + step * static_cast<double>(policies.size());
@@ -39,7 +40,14 @@ Plot dot_plot(Groups groups, Axis axis, const std::string& axis_title,
     for (const Row& row : group.rows) {
       const auto slot = std::find(policies.begin(), policies.end(), row.cell->first().preempt);
       const double y = top + 7 + step * (static_cast<double>(slot - policies.begin()) + 0.5);
-      const Interval interval = interval_of(row);
+      const std::optional<Interval> found = interval_of(row);
+      if (!found) {
+        plot.text(box.left + 8, box.top + y,
+                  shorten(row.cell->first().preempt, 16) + ": " + row.why_empty(),
+                  "left font \"Arial,10\"", kFaintInk);
+        continue;
+      }
+      const Interval& interval = *found;
       const double high = axis.include(interval.high.value);
       const Style style = style_of(row);
       plot.add({{axis.include(interval.low.value), y}, {high, y}}, "lines " + style.line(1.6));
@@ -77,7 +85,7 @@ void draw_phases(Plot& plot, const Box& bar, const Row& row) {
     x += width;
   }
   const double y = (bar.top + bar.bottom) / 2;
-  const double mean = whole / static_cast<double>(row.series().size());
+  const double mean = whole / std::max(totals.stops, 1.0);
   const double share = totals.ttsp_ns / whole;
   plot.text(bar.left - 8, y, shorten(row.cell->first().preempt, 10), "right");
   plot.text(bar.right + 70, y, share < 1e-4 ? "< 0.01%" : format_percent(share), "right");
@@ -118,13 +126,17 @@ Plot phases_plot(Groups groups) {
 void add_overview(Figures& figures) {
   figures.add_pages(
       {"overview", "Time-to-safepoint",
-       "The marker is the median of all stops, and the line runs on to the 99th percentile. An "
+       "The marker is the median of all requests or heap stops, and the line runs on to the 99th "
+       "percentile. An "
        "arrow means that stops were given up at the deadline: the truth lies further right."},
-      figures.groups(), 20, [](Groups groups) {
-        return dot_plot(groups, Axis(), "time-to-safepoint, p50 to p99", [](const Row& row) {
-          const Distribution& ttsp = row.series().ttsp.all;
-          return Interval{ttsp.percentile(0.5), ttsp.percentile(0.5), ttsp.percentile(0.99)};
-        });
+      figures.groups_with_empty_rows(), 20, [](Groups groups) {
+        return dot_plot(
+            groups, Axis(), "time-to-safepoint, p50 to p99",
+            [](const Row& row) -> std::optional<Interval> {
+              const Distribution& ttsp = row.series().ttsp.all;
+              if (ttsp.size() == 0) return std::nullopt;
+              return Interval{ttsp.percentile(0.5), ttsp.percentile(0.5), ttsp.percentile(0.99)};
+            });
       });
 }
 
@@ -145,36 +157,40 @@ void add_metrics(Figures& figures) {
 }
 
 void add_phases(Figures& figures) {
-  const std::vector<Group> groups = figures.groups();
+  const std::vector<Group> groups =
+      filtered(figures.groups(), [](const Row& row) { return row.series().totals.stops > 0; });
   const std::size_t policies = std::max<std::size_t>(policies_in(groups).size(), 1);
-  figures.add_pages({"phases", "The pause, by phase",
-                     "Each bar is the sum of a cell's pauses. The numbers give the share of it "
-                     "that was time-to-safepoint, and the mean pause."},
-                    groups, std::max<std::size_t>(56 / policies, 1), phases_plot);
+  figures.add_pages(
+      {"phases", "The pause, by phase",
+       "Each bar is the sum of a cell's real pauses. The numbers give the share of it "
+       "that was time-to-safepoint, and the mean pause." +
+           figures.note_on_empty_rows()},
+      groups, std::max<std::size_t>(56 / policies, 1), phases_plot);
 }
 
 void add_holdouts(Figures& figures) {
-  const std::vector<RankedPlace> ranking = rank_places(figures.dataset(), kReportedPlaces);
+  const std::vector<RankedLoop> ranking = rank_loops(figures.dataset(), kReportedPlaces);
   if (ranking.empty()) return;
   constexpr double kStep = 40;
   constexpr double kLeft = 500;
   Plot plot(kStep * static_cast<double>(ranking.size()) + 16);
   double y = 8;
-  for (const RankedPlace& ranked : ranking) {
-    const Place& place = ranked.place;
-    const double right = kLeft + 290 * place.waited_ns / std::max(ranking[0].place.waited_ns, 1.0);
+  for (const RankedLoop& ranked : ranking) {
+    const Place& place = ranked.loop.main();
+    const double waited_ns = ranked.loop.waited_ns;
+    const double right = kLeft + 290 * waited_ns / std::max(ranking[0].loop.waited_ns, 1.0);
     plot.text(12, y + 11, shorten(describe_holdout(place.holdout), 74));
     plot.text(24, y + 27, shorten(place.source_line, 64), "left font \"Courier New,12\"",
               kFaintInk);
     plot.rectangle({kLeft, y + 8, right + 1, y + 28}, "#7a7a7a");
     plot.text(right + 8, y + 18,
-              (place.timed_out > 0 ? "> " : "") + typeset(format_duration(place.waited_ns)));
+              (place.timed_out > 0 ? "> " : "") + typeset(format_duration(waited_ns)));
     y += kStep;
   }
   plot.draw_bare();
   figures.add({"holdouts", "Where the world waited longest",
-               "The time-to-safepoint of all late stops, summed by the place where the last "
-               "goroutine was while it held the world up."},
+               "The time-to-safepoint of all late stops, summed by the loop in which the last "
+               "goroutine was while it held the world up, under its heaviest line."},
               plot);
 }
 

@@ -63,7 +63,7 @@ void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& p
   std::array<std::vector<std::vector<double>>, 2> markers;  // filled, open
   for (const Row& row : group.rows) {
     if (row.cell->first().preempt != policy) continue;
-    const Interval interval = median_interval((row.series().*measure).run_p50);
+    const Interval interval = (row.series().*measure).interval();
     const double x = x_of(row);
     line.push_back({x, times.include(interval.median.value)});
     plot.add({{x, times.include(interval.low.value)}, {x, times.include(interval.high.value)}},
@@ -120,7 +120,8 @@ void add_sweeps(Figures& figures) {
     figures.add_pages({"sweep-" + dimension.name(), "Latency against " + dimension.name(),
                        "The median over runs of each run's median, with its 95% interval or, "
                        "under six runs, their range. An open marker is a lower bound. Policies are "
-                       "drawn slightly apart."},
+                       "drawn slightly apart." +
+                           figures.note_on_empty_rows()},
                       groups, 4, [&](Groups page) { return sweep_plot(page, dimension); });
   }
 }

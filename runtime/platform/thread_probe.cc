@@ -1,7 +1,6 @@
 #include "runtime/platform/thread_probe.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/rseq.h>
 #include <unistd.h>
 
@@ -10,8 +9,14 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/platform/futex_call.h"
+#include "runtime/settings.h"
+
 namespace stw::rt {
 namespace {
+
+std::array<std::atomic<pid_t>, kMaxMachines> probed;
+std::atomic<std::size_t> probed_count;
 
 using Line = std::array<char, 256>;
 
@@ -30,17 +35,21 @@ Line read_task_file(pid_t thread, const char* name) {
 
 void ThreadProbe::attach_to_this_thread() {
   id_ = gettid();
-  pthread_getcpuclockid(pthread_self(), &clock_);
+  probed[probed_count.fetch_add(1)].store(id_);
+  // A fine clock moves between any two readings. A tick does not come twice in so short a time.
+  const Duration first = cpu_time();
+  const Duration second = cpu_time();
+  has_fine_clock_ = first < second && second < cpu_time();
   // glibc registers this area for every thread, and the kernel keeps it up to date.
   const char* area = static_cast<const char*>(__builtin_thread_pointer()) + __rseq_offset;
   cpu_ = &reinterpret_cast<const rseq*>(area)->cpu_id;
 }
 
-Duration ThreadProbe::cpu_time() const {
-  timespec time{};
-  clock_gettime(clock_, &time);
-  return to_duration(time);
+std::span<const std::atomic<pid_t>> probed_threads() {
+  return std::span(probed).first(probed_count.load());
 }
+
+Duration ThreadProbe::cpu_time() const { return cpu_time_of(id_); }
 
 std::optional<Registers> ThreadProbe::asleep_at() const {
   // "id (name) state ...", where the name may itself hold brackets.

@@ -3,8 +3,10 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <ctime>
 #include <optional>
+#include <span>
 
 #include "runtime/clock.h"
 #include "runtime/platform/registers.h"
@@ -17,6 +19,8 @@ class ThreadProbe {
 
   pid_t id() const { return id_; }
   Duration cpu_time() const;
+  // False where the CPU clock moves only in ticks, as under gVisor.
+  bool has_fine_clock() const { return has_fine_clock_; }
   // Where it last ran in user mode. Negative if the kernel does not say.
   int cpu() const { return static_cast<int>(__atomic_load_n(cpu_, __ATOMIC_RELAXED)); }
 
@@ -26,8 +30,11 @@ class ThreadProbe {
 
  private:
   pid_t id_;
-  clockid_t clock_;
+  bool has_fine_clock_;
   const std::uint32_t* cpu_;
 };
+
+// The ids of the threads that have attached a probe.
+std::span<const std::atomic<pid_t>> probed_threads();
 
 }  // namespace stw::rt

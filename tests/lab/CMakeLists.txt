@@ -1,8 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
 add_executable(lab_tests
-  bad_input_test.cc command.cc compare_test.cc dataset_test.cc own_code_test.cc report_test.cc
-  result_file_test.cc run_test.cc statistics_test.cc sweep_test.cc text_test.cc)
+  bad_input_test.cc blame_test.cc command.cc compare_test.cc dataset_test.cc own_code_test.cc
+  report_test.cc result_file_test.cc run_test.cc sampling_test.cc statistics_test.cc sweep_test.cc text_test.cc)
 target_link_libraries(lab_tests PRIVATE
   stwlab_lab stwlab_strict GTest::gtest_main nlohmann_json::nlohmann_json)
 target_compile_definitions(lab_tests PRIVATE
@@ -10,5 +10,6 @@ target_compile_definitions(lab_tests PRIVATE
   "STWLAB_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
 # Little here takes time but the command itself, and this way it compiles much sooner.
 target_compile_options(lab_tests PRIVATE -O0)
+set_source_files_properties(sampling_test.cc PROPERTIES COMPILE_OPTIONS -O2)
 add_dependencies(lab_tests stwlab workload_calls workload_chunks workload_idle workload_spin)
 gtest_discover_tests(lab_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)

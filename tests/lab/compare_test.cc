@@ -41,6 +41,16 @@ TEST_F(Compare, ANewTimeOutIsARegression) {
   EXPECT_EQ(shell("stwlab compare new.json new.json").status, 0);
 }
 
+TEST_F(Compare, TwoLowerBoundsShowNoRegression) {
+  std::vector<RunRecord> bounds =
+      runs({1'000'000'000, 1'000'000'000, 1'000'000'000, 1'000'000'000});
+  write_runs("new.json", bounds);
+  for (RunRecord& run : bounds) run.settings["deadline_ns"] = std::int64_t{200'000'000};
+  write_runs("old.json", bounds);
+  EXPECT_TRUE(
+      mentions(succeed("stwlab compare old.json new.json --fail-above 10"), "only lower bounds"));
+}
+
 TEST_F(Compare, AGateThatCouldNotFailDoesNotPass) {
   const Answer few = against(runs({5000, 5000, 5000}), "--fail-above 10");
   EXPECT_EQ(few.status, 2);

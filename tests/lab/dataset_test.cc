@@ -26,6 +26,9 @@ TEST(Pooling, JoinsOnlyRunsOfEqualSettingsSourceAndMachine) {
   EXPECT_EQ(cells_with([](RunRecord& run) { run.settings["not_yet_invented"] = true; }), 2);
   EXPECT_EQ(cells_with([](RunRecord& run) { run.params["ms"] = 1.0; }), 2);
   EXPECT_EQ(cells_with([](RunRecord& run) { run.source_hash = "edited"; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.runtime_hash = "edited"; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.build = "checked"; }), 2);
+  EXPECT_EQ(cells_with([](RunRecord& run) { run.context["machine"] = std::string("node2"); }), 1);
   EXPECT_EQ(cells_with([](RunRecord& run) { run.context["cpu"] = std::string("other"); }), 2);
 }
 
@@ -113,12 +116,12 @@ TEST(Places, AreRankedByAllTheWaitingThatTheyCaused) {
   RunRecord run = made_run({400'000, 400'000, 700'000, 50});
   for (int i = 0; i < 3; ++i) {
     run.stops[i].holdout =
-        Holdout{7, "worker", Cause::kNoSafepoint, "f", "a.cc", i < 2 ? 1 : 2, {}};
+        Holdout{7, "worker", Cause::kNoSafepoint, "f", "a.cc", i < 2 ? 1 : 2, {}, {}};
   }
-  const std::vector<RankedPlace> ranking = rank_places(pooled({run}), 10);
+  const std::vector<RankedLoop> ranking = rank_loops(pooled({run}), 10);
   ASSERT_EQ(ranking.size(), 2);
-  EXPECT_EQ(describe_holdout(ranking[0].place.holdout), "worker a.cc:1 (no safepoint)");
-  EXPECT_EQ(ranking[0].place.waited_ns, 800'000);
+  EXPECT_EQ(describe_holdout(ranking[0].loop.main().holdout), "worker a.cc:1 (no safepoint)");
+  EXPECT_EQ(ranking[0].loop.waited_ns, 800'000);
 }
 
 }  // namespace

@@ -84,6 +84,16 @@ TEST_F(OwnCode, TheCacheFollowsASecondSourceFile) {
   }
 }
 
+TEST_F(OwnCode, ACachedCompilationRepeatsItsWarnings) {
+  write("a.cc", R"(#include <stwlab/workload.h>
+    #warning mind the gap
+    void mine(stw::Workload&) {}
+    STW_WORKLOAD(mine, "").stops(0);)");
+  for (int time = 0; time < 2; ++time) {
+    EXPECT_TRUE(mentions(shell("stwlab run a.cc --preempt none").err, "mind the gap"));
+  }
+}
+
 TEST_F(OwnCode, TheCacheDropsOnlyItsOwnFilesAndOnlyUnusedOnes) {
   write("a.cc", R"(#include <stwlab/workload.h>
     void mine(stw::Workload&) {}
@@ -104,7 +114,7 @@ TEST_F(OwnCode, TheCacheDropsOnlyItsOwnFilesAndOnlyUnusedOnes) {
 TEST_F(OwnCode, ALinkedLibraryWorksThroughStops) {
   succeed(
       "stwlab run \"$DATA/squeeze.cc\" --ldflags -lz --preempt prologue,adaptive "
-      "--deadline 20s --json a.json");
+      "--gap 1ms --deadline 20s --json a.json");
   const std::vector<RunRecord> runs = read_runs("a.json");
   EXPECT_EQ(runs.size(), 2);
   for (const RunRecord& run : runs) {
@@ -133,7 +143,7 @@ TEST_F(OwnCode, ItsHoldoutIsNamedByFileAndLine) {
 }
 
 TEST_F(OwnCode, ABuiltInIsCompiledAgainForAnotherPollSpacing) {
-  succeed("stwlab run chunks --preempt loop --poll-spacing 1 --set ms=1 --stops 3");
+  succeed("stwlab run chunks --preempt loop --poll-spacing 1 --set ms=1 --stops 3 --gap 1ms");
   EXPECT_EQ(succeed("ls cache/*.so | wc -l"), "1\n");
 }
 

@@ -22,6 +22,22 @@ TEST_F(Report, DrawsEveryFigureIntoOneOfflinePage) {
   }
 }
 
+TEST_F(Report, AnyFiniteMetricGetsAFigure) {
+  std::vector<RunRecord> runs;
+  for (const double value :
+       {std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest(),
+        std::numeric_limits<double>::denorm_min()}) {
+    RunRecord& run = runs.emplace_back(made_run({1000}));
+    run.workload_metrics = {"best", "best_ns", fmt::format("only{}", runs.size())};
+    for (const std::string& name : run.workload_metrics) run.metrics[name] = value;
+  }
+  write_runs("a.json", runs);
+  succeed("timeout 20 stwlab report a.json --out r");
+  for (const char* name : {"best", "best_ns", "only1", "only2", "only3"}) {
+    EXPECT_TRUE(mentions(read(fmt::format("r/metric-{}.svg", name)), "</svg>")) << name;
+  }
+}
+
 TEST_F(Report, NamesStayText) {
   const std::string name = "=<i>&\"`touch ran`\\' @x %s{_";
   std::vector<RunRecord> runs{made_run({5000, 900'000}, name), made_run({6000}, name)};
@@ -31,7 +47,7 @@ TEST_F(Report, NamesStayText) {
     run.metrics[name] = 1;
     run.workload_metrics = {name};
     run.stops[0].holdout =
-        Holdout{1, name, Cause::kBlocked, name, name, 1, {{name, name, 1, name}}};
+        Holdout{1, name, Cause::kBlocked, name, name, 1, {{name, name, 1, name}}, {}};
     run.stops.back().ps = {{Activity::kRunning, 1, name, 100, 200}};
     run.source_lines = {{name, 1, name}};
   }

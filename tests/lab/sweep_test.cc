@@ -35,6 +35,7 @@ class Sweep : public CommandTest {
     preempt = ["prologue", "signal"]
     time_slice = ["5ms", "10ms"]
     stops = 20
+    gap = "1ms"
     runs = 3
   )";
 };
@@ -77,6 +78,35 @@ TEST_F(Sweep, ShardsPartitionTheRunsWhetherOrNotTheyShareAFolder) {
   EXPECT_EQ(total, 12);
   succeed("for i in 1 2; do stwlab sweep s.toml --out all --shard $i/2 & done; wait");
   EXPECT_EQ(ids("all"), apart);
+}
+
+TEST_F(Sweep, RetriesARunThatWasLost) {
+  succeed("stwlab sweep s.toml --out out");
+  std::vector<RunRecord> runs = read_runs("out/results.json");
+  runs[2].outcome = Outcome::kCrashed;
+  runs[7].outcome = Outcome::kHung;
+  write_runs("out/results.json", runs);
+  const Answer rerun = shell("stwlab sweep s.toml --out out");
+  EXPECT_EQ(rerun.status, 0);
+  EXPECT_TRUE(mentions(rerun.err, "10 of 12 runs done"));
+  EXPECT_EQ(ids("out").size(), 12);
+}
+
+TEST_F(Sweep, DoesNotResumeWithARuntimeThatHasChanged) {
+  succeed(R"sh(bin=$(dirname "$(command -v stwlab)")
+               mkdir copy; cp -r "$bin" "$bin/../lib" copy; echo edited >>copy/lib/libstwlab.so
+               stwlab sweep s.toml --out out)sh");
+  refuse("copy/bin/stwlab sweep s.toml --out out", {"the build of stwlab"});
+}
+
+TEST_F(Sweep, KeepsAnotherSweepOutWhileItRuns) {
+  write("long.toml",
+        "workloads = ['idle']\npreempt = 'prologue'\nwatch = '100s'\nduration = '200s'");
+  refuse(R"(stwlab sweep long.toml --out out 2>log & first=$!
+            until grep -qs '^\[1/' log; do sleep 0.005; done
+            stwlab sweep s.toml --out out; status=$?
+            disown $first; kill -KILL $first; exit $status)",
+         {"another sweep"});
 }
 
 TEST_F(Sweep, NeverOverwritesOtherResults) {

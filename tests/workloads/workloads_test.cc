@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "tests/support/runtime_test.h"
 #include "workloads/runner/workload_run.h"
@@ -11,11 +13,23 @@ namespace {
 
 using detail::Values;
 
+// For how long the kernel has kept this process's threads from a CPU, in nanoseconds.
+std::int64_t time_kept_waiting() {
+  std::int64_t total = 0;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::int64_t ran = 0;
+    std::int64_t waited = 0;
+    std::ifstream(task.path() / "schedstat") >> ran >> waited;
+    total += waited;
+  }
+  return total;
+}
+
 class WorkloadTest : public RuntimeTest {
  protected:
   WorkloadTest() {
     config.stops = 6;
-    config.gap = 1ms;
+    config.gap = 10ms;
     config.wait_for_goroutines = true;
   }
 
@@ -42,7 +56,8 @@ class WorkloadTest : public RuntimeTest {
   Result expect_stops(const std::string& name, const Values& params = {}) {
     Result result = measure(name, params);
     EXPECT_EQ(result.outcome, Outcome::kOk);
-    EXPECT_GE(std::ssize(result.stops), std::max(1L, config.stops));
+    EXPECT_EQ(std::ssize(result.requests), config.stops);
+    EXPECT_FALSE(result.stops.empty());
     for (const StopRecord& stop : result.stops) EXPECT_FALSE(stop.timed_out);
     return result;
   }
@@ -52,6 +67,7 @@ class WorkloadTest : public RuntimeTest {
     config.deadline = 100ms;
     config.held_up_after = 3;
     config.stops = 200;
+    config.gap = 1ms;
     const Result result = measure(name, params);
     EXPECT_EQ(result.outcome, Outcome::kHeldUp);
     ASSERT_FALSE(result.stops.empty());
@@ -59,25 +75,30 @@ class WorkloadTest : public RuntimeTest {
     expect_blame(result, goroutine, cause);
   }
 
-  // Looks at the stops that were late for long enough to be sampled many times. On a loaded
-  // machine any of them may rightly be blamed on the OS, and one on some other passing state: a
-  // page fault that slept, or a mark that a stalled sysmon had yet to make.
+  // Looks at the stops that were late for long enough to be sampled many times. The OS may be
+  // blamed only for as long as it really kept threads waiting, and code only if it is the right
+  // code.
   void expect_blame(const Result& result, const std::string& goroutine, Cause cause) const {
-    int late = 0;
-    std::vector<std::string> strays;
+    std::int64_t right_ns = 0;
+    std::int64_t placeless_ns = 0;
     for (const StopRecord& stop : result.stops) {
-      if (stop.ttsp_ns < 1'000'000 || !stop.holdout) continue;
-      ++late;
+      if (stop.ttsp_ns < 1'000'000) continue;
+      ASSERT_TRUE(stop.holdout);
       const Holdout& holdout = *stop.holdout;
-      if (holdout.cause == Cause::kOffCpu) continue;
-      // ThreadSanitizer defers the sample until the stack has changed.
-      const bool placed = kThreadSanitizer || (holdout.file == source_ && holdout.line > 0);
-      if (holdout.name == goroutine && holdout.cause == cause && placed) continue;
-      strays.push_back(holdout.name + " at " + holdout.file + ":" + std::to_string(holdout.line) +
-                       ", cause " + testing::PrintToString(holdout.cause));
+      if (holdout.cause == Cause::kOffCpu || holdout.cause == Cause::kUnknown) {
+        placeless_ns += stop.ttsp_ns;
+        continue;
+      }
+      right_ns += stop.ttsp_ns;
+      EXPECT_EQ(holdout.name, goroutine);
+      // ThreadSanitizer defers the sample until the thread has moved on.
+      if (kThreadSanitizer) continue;
+      EXPECT_EQ(holdout.cause, cause);
+      EXPECT_EQ(holdout.file, source_);
+      EXPECT_GT(holdout.line, 0);
     }
-    EXPECT_GT(late, 0);
-    EXPECT_LE(strays.size(), 1U) << testing::PrintToString(strays);
+    EXPECT_GT(right_ns, 0);
+    EXPECT_LE(placeless_ns, right_ns / 2 + 3 * time_kept_waiting());
   }
 
   bool stops_loops() const { return policy_is({"loop", "page", "signal", "adaptive"}); }
@@ -119,6 +140,7 @@ long total(const Result& result, std::uint32_t SignalCounts::*field) {
 
 TEST_P(Loads, CallsHoldsUpOnlyAPolicyThatNeverAsks) {
   if (policy_is({"none"})) return expect_held_up("calls", {}, "caller", Cause::kNotAsked);
+  config.gap = 40ms;
   const Result result = expect_stops("calls");
   if (policy_is({"sysmon"})) expect_blame(result, "caller", Cause::kNotAsked);
 }
@@ -179,8 +201,7 @@ TEST_P(FieldCase, SpinWaitDeadlock) {
 // Some stop found the load running and did not wait for the end of its long stretch.
 void expect_some_prompt(const Result& result) {
   EXPECT_TRUE(std::any_of(result.stops.begin(), result.stops.end(), [](const StopRecord& stop) {
-    return stop.running_ps > 0 &&
-           (stop.ttsp_ns < 1'000'000 || stop.holdout->cause == Cause::kOffCpu);
+    return stop.running_ps > 0 && stop.ttsp_ns < 1'000'000;
   }));
 }
 
@@ -220,7 +241,7 @@ TEST_P(Signals, AStormLetsItsTargetAdvance) {
   const Result result = expect_stops("storm", {{"ms", 10.0}});
   expect_blame(result, "unsafe", Cause::kRuntime);
   EXPECT_GT(total(result, &SignalCounts::refused_runtime), 0);
-  EXPECT_GE(result.metrics.at("stretches"), static_cast<double>(config.stops - 1));
+  EXPECT_GE(result.metrics.at("stretches"), static_cast<double>(result.stops.size() - 1));
   // No signal is sent before the one before it was answered.
   for (const StopRecord& stop : result.stops) {
     const SignalCounts& signals = stop.signals;

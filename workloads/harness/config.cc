@@ -49,6 +49,21 @@ std::vector<CollectorInfo> collectors() {
   return infos;
 }
 
+std::string build_flavour() {
+  std::vector<std::string_view> extras;
+#ifndef __OPTIMIZE__
+  extras.emplace_back("unoptimised");
+#endif
+  if (STWLAB_CHECKED) extras.emplace_back("checked");
+#ifdef __SANITIZE_ADDRESS__
+  extras.emplace_back("asan");
+#endif
+#ifdef __SANITIZE_THREAD__
+  extras.emplace_back("tsan");
+#endif
+  return extras.empty() ? "optimised" : fmt::format("{}", fmt::join(extras, "+"));
+}
+
 void validate(const Config& config) {
   require_known("policy", config.preempt, policies());
   require_known("collector", config.gc, collectors());
@@ -60,6 +75,12 @@ void validate(const Config& config) {
           "forced stops need at least 2 Ps, since their requester keeps one; use 0 stops on 1 P");
   require(config.gap.count() >= 0 && config.gap <= kLongestPeriod,
           "the gap must be from 0 to 24 hours");
+  require(
+      config.watch == kToTheEnd || (config.watch.count() >= 0 && config.watch <= kLongestPeriod),
+      "the time to watch must be from 0 to 24 hours");
+  require(
+      config.gap.count() == 0 || config.watch.count() == 0,
+      "give either the gap or the time to watch: with the number of stops, each fixes the other");
   require(config.duration.count() > 0, "the duration must be above zero");
   for (const auto& [name, period] : {std::pair("deadline", config.deadline),
                                      {"time slice", config.time_slice},

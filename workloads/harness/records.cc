@@ -4,7 +4,7 @@
 
 #include "runtime/stop_log.h"
 #include "runtime/trace.h"
-#include "workloads/harness/symbolizer.h"
+#include "workloads/harness/holdout.h"
 
 namespace stw::harness {
 namespace {
@@ -38,61 +38,6 @@ ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) 
   return p;
 }
 
-// The heaviest sample of the line that has the most time.
-Backtrace likeliest_place(std::span<const rt::Evidence> evidence) {
-  std::vector<std::pair<Backtrace, rt::Duration>> places;
-  for (const rt::Evidence& piece : evidence) {
-    Backtrace trace = backtrace_of(piece.snapshot);
-    const auto same = std::find_if(places.begin(), places.end(), [&](const auto& place) {
-      const std::optional<Frame>& own = place.first.own;
-      return own && trace.own && own->line == trace.own->line && own->file == trace.own->file;
-    });
-    if (same == places.end()) {
-      places.emplace_back(std::move(trace), piece.charge);
-    } else {
-      same->second += piece.charge;
-    }
-  }
-  const auto heaviest =
-      std::max_element(places.begin(), places.end(),
-                       [](const auto& a, const auto& b) { return a.second < b.second; });
-  return heaviest == places.end() ? Backtrace{} : std::move(heaviest->first);
-}
-
-void add_place(Holdout& holdout, std::span<const rt::Evidence> evidence) {
-  Backtrace trace = likeliest_place(evidence);
-  holdout.stack = std::move(trace.frames);
-  if (!trace.own) return;
-  holdout.function = trace.own->function;
-  holdout.file = trace.own->file;
-  holdout.line = trace.own->line;
-}
-
-std::optional<Holdout> find_holdout(const rt::Diagnosis* late, std::vector<ProcessorRecord>& ps) {
-  const ProcessorRecord* last = nullptr;
-  for (const ProcessorRecord& p : ps) {
-    if (p.activity == Activity::kRunning && (last == nullptr || p.arrived_ns > last->arrived_ns)) {
-      last = &p;
-    }
-  }
-  if (last == nullptr) return std::nullopt;
-  Holdout holdout;
-  if (late != nullptr && ps[late->p].activity == Activity::kRunning) {
-    last = &ps[late->p];
-    // It has left no name of its own if it never came.
-    ps[late->p].goroutine = late->goroutine.id;
-    ps[late->p].name = late->goroutine.name.data();
-    holdout.cause = late->cause;
-    add_place(holdout, late->evidence);
-  } else if (late != nullptr) {
-    // The wait was for the scheduler, the collector or the requester, which have no place.
-    holdout.cause = late->cause == Cause::kOffCpu ? Cause::kOffCpu : Cause::kRuntime;
-  }
-  holdout.goroutine = last->goroutine;
-  holdout.name = last->name;
-  return holdout;
-}
-
 StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
   StopRecord stop;
   stop.at_ns = between(origin, entry.requested);
@@ -116,13 +61,10 @@ StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
 
 }  // namespace
 
-void read_logs(const Progress& progress, Result& result) {
-  const Time origin = progress.measuring_since;
+void read_logs(Time origin, std::size_t first_stop, Result& result) {
   for (std::size_t index = 0; index < rt::logged_stops(); ++index) {
-    const rt::StopEntry& entry = rt::logged_stop(index);
-    const bool warm_up = progress.setting_up || index < progress.set_up_stops ||
-                         (entry.by_requester && index < progress.warm_stops);
-    (warm_up ? result.warmup_stops : result.stops).push_back(read_stop(entry, origin));
+    std::vector<StopRecord>& stops = index < first_stop ? result.warmup_stops : result.stops;
+    stops.push_back(read_stop(rt::logged_stop(index), origin));
   }
   for (const rt::StallEntry& stall : rt::stall_log.entries()) {
     if (stall.begin < origin) continue;

@@ -3,10 +3,11 @@
 
 #include <stwlab/run.h>
 
-#include "workloads/harness/requester.h"
+#include "runtime/clock.h"
 
 namespace stw::harness {
 
-void read_logs(const Progress& progress, Result& result);
+// Times count from `origin`. The stops before `first_stop` in the log were made during set-up.
+void read_logs(rt::Time origin, std::size_t first_stop, Result& result);
 
 }  // namespace stw::harness

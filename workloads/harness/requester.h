@@ -1,26 +1,35 @@
-// Forced stops, asked for at moments that have nothing to do with what the workload is doing.
+// The goroutine that makes the forced stops, when request_schedule.h says that they are due.
 #pragma once
 
 #include <stwlab/run.h>
 
-#include <atomic>
 #include <cstddef>
-#include <limits>
+#include <optional>
 
-#include "runtime/clock.h"
+#include "runtime/stop_log.h"
+#include "workloads/harness/request_schedule.h"
 
 namespace stw::harness {
 
-// How far a run has got. Its goroutine writes it, and may be frozen at any point.
-struct Progress {
-  bool setting_up = false;
-  rt::Time measuring_since{};
-  std::size_t set_up_stops = 0;  // the stops before this one in the log were made during set-up
-  std::size_t warm_stops = 0;    // the requester's stops before this one are warm-up
-  rt::Duration gap{};
-};
+// Collects a few times, so that no measured stop pays for the collector's first use.
+void warm_up();
 
-// Takes over the calling goroutine and its P, makes config.stops stops, and ends the run.
-[[noreturn]] void request_stops(const Config& config, Progress& progress);
+// The run may freeze its goroutine at any point outside a Region, so it changes only inside one.
+class Requester {
+ public:
+  // Takes over the calling goroutine and its P, makes the requests, and ends the run.
+  [[noreturn]] void run(const Config& config);
+
+  // Once the run is over. `first_stop` is the index in the log of the first of result.stops.
+  void report(rt::Time origin, rt::Time end, std::size_t first_stop, Result& result);
+
+ private:
+  // Shows the schedule the stops that it has not seen. Returns the last of them, if there is one.
+  const rt::StopEntry* catch_up();
+  void let_everyone_resume();
+
+  std::optional<RequestSchedule> schedule_;
+  std::size_t seen_stops_ = 0;
+};
 
 }  // namespace stw::harness

@@ -5,11 +5,14 @@
 #include "runtime/code_map.h"
 #include "runtime/machine.h"
 #include "runtime/policy.h"
+#include "runtime/stack.h"
 #include "runtime/stop_log.h"
 #include "runtime/supervisor.h"
 #include "runtime/sysmon.h"
 #include "workloads/harness/config.h"
+#include "workloads/harness/crash_report.h"
 #include "workloads/harness/deadlock.h"
+#include "workloads/harness/plain_threads.h"
 #include "workloads/harness/process_status.h"
 #include "workloads/harness/records.h"
 #include "workloads/harness/requester.h"
@@ -29,16 +32,33 @@ void add_scheduler_metrics(std::map<std::string, double>& metrics) {
   metrics["threads"] = rt::machine_count();
 }
 
-void first_goroutine(const Config& config, const std::function<void()>& main,
-                     harness::Progress& progress) {
+// How far a run has got. Its first goroutine writes it, and may be frozen at any point.
+struct Progress {
+  bool setting_up = false;
+  rt::Time measuring_since{};
+  std::size_t first_stop = 0;  // those before it in the log were made during set-up
+  rt::Duration plain_cpu_before{};
+  harness::PlainThreads plain_threads{};
+  harness::Requester requester{};
+};
+
+void first_goroutine(const Config& config, const std::function<void()>& main, Progress& progress) {
+  if (config.stops != 0) {
+    progress.plain_threads.note_runtime_threads();
+    harness::warm_up();
+  }
   main();
   if (!progress.setting_up) rt::end_run(EndedBy::kFinished);
   {
     const rt::Region region;
-    progress = {.measuring_since = rt::now(), .set_up_stops = rt::logged_stops()};
+    progress.setting_up = false;
+    progress.measuring_since = rt::now();
+    progress.first_stop = rt::logged_stops();
     rt::set_time_limit(rt::later(progress.measuring_since, config.duration));
   }
-  if (config.stops != 0) harness::request_stops(config, progress);
+  if (config.stops == 0) return;
+  progress.plain_cpu_before = progress.plain_threads.cpu_time();
+  progress.requester.run(config);
 }
 
 void claim_process() {
@@ -63,12 +83,14 @@ Result run(const Config& config, const std::function<void()>& main) {
   Result result;
   result.procs = settings.procs;
   result.oversubscribed = settings.procs > settings.usable_cpus;
-  result.heap_limit = config.heap_limit == 0 ? usable_memory() / 4 : config.heap_limit;
+  result.heap_limit =
+      config.heap_limit == 0 ? rt::affordable_bytes(usable_memory() / 4, 8) : config.heap_limit;
+  Progress progress{.setting_up = config.stops != 0 || config.wait_for_goroutines};
+  harness::report_crashes();
   gc::start_heap({config.gc, settings.procs, settings.usable_cpus, result.heap_limit,
                   config.heap_growth, config.verify_heap});
 
-  harness::Progress progress{.setting_up = config.stops != 0 || config.wait_for_goroutines,
-                             .measuring_since = rt::now()};
+  progress.measuring_since = rt::now();
   const rt::Duration limit = progress.setting_up
                                  ? std::max<rt::Duration>(config.duration, kSetUpAllowance)
                                  : config.duration;
@@ -81,16 +103,26 @@ Result run(const Config& config, const std::function<void()>& main) {
   result.ended_by = ending.ended_by;
   result.error = ending.error.data();
   result.wall_ns = std::max<std::int64_t>((ending.at - progress.measuring_since).count(), 0);
-  result.gap_ns = progress.gap.count();
+  if (config.stops != 0 && !progress.setting_up) {
+    const rt::Duration used = progress.plain_threads.cpu_time() - progress.plain_cpu_before;
+    result.plain_thread_cpu_ns = std::max<std::int64_t>(used.count(), 0);
+  }
   if (ending.deadlocked) result.error += harness::describe_sleeping_goroutines();
   if (progress.setting_up && ending.ended_by == EndedBy::kDuration) {
     result.outcome = Outcome::kFailed;
     result.error =
         "the set-up function did not return; it should start goroutines and leave the work to them";
   }
+  // It may have been frozen before it was next checked, and any other fault may follow from it.
+  if (const rt::Goroutine* g = rt::overflowed_goroutine()) {
+    result.outcome = Outcome::kFailed;
+    result.error = rt::describe_overflow(*g).data();
+  }
   add_scheduler_metrics(result.metrics);
   gc::add_heap_metrics(result.metrics);
-  harness::read_logs(progress, result);
+  const std::size_t first_stop = progress.setting_up ? rt::logged_stops() : progress.first_stop;
+  harness::read_logs(progress.measuring_since, first_stop, result);
+  progress.requester.report(progress.measuring_since, ending.at, first_stop, result);
   if (result.outcome == Outcome::kFailed) throw RunFailed(std::move(result));
   return result;
 }

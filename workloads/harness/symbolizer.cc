@@ -166,17 +166,35 @@ const std::vector<Frame>& Symbolizer::frames_at(std::uintptr_t address) {
   return entry->second;
 }
 
+// A function that has any check compares the stack pointer with the guard: cmp %fs:0x70, %rsp.
+bool Symbolizer::has_checks_at(std::uintptr_t address) {
+  const auto [entry, added] = checked_.try_emplace(address, true);
+  if (!added) return entry->second;
+  GElf_Off offset = 0;
+  GElf_Sym symbol{};
+  const char* name = dwfl_module_addrinfo(dwfl_addrmodule(unwinder_.session(), address), address,
+                                          &offset, &symbol, nullptr, nullptr, nullptr);
+  // The cold part of a function has no entry of its own.
+  if (name == nullptr || symbol.st_size == 0 || std::string_view(name).ends_with(".cold"))
+    return true;
+  const std::string_view code(reinterpret_cast<const char*>(address - offset), symbol.st_size);
+  return entry->second = code.find("\x64\x48\x3b\x24\x25\x70") != std::string_view::npos;
+}
+
 Backtrace Symbolizer::backtrace(const rt::StackSnapshot& snapshot) {
   Backtrace trace;
   std::optional<Frame> instrumented;  // the best there is without debug information
   std::size_t kept = 0;
   for (const std::uintptr_t address : unwinder_.addresses(snapshot)) {
     const bool in_module = rt::kind_of(address) == rt::CodeKind::kInstrumented;
+    if (in_module && trace.frames.empty()) trace.has_checks = has_checks_at(address);
+    const bool had_own = trace.own.has_value();
     for (const Frame& frame : frames_at(address)) {
       trace.frames.push_back(frame);
       if (!in_module) continue;
       if (!instrumented) instrumented = frame;
       if (!is_workload_file(frame.file)) continue;
+      if (trace.own && !had_own) trace.inlined_in = frame.function;
       if (!trace.own) trace.own = frame;
       kept = trace.frames.size();
     }

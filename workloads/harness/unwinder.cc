@@ -4,6 +4,8 @@
 
 #include <utility>
 
+extern "C" void stw_begin_stack();
+
 namespace stw::harness {
 namespace {
 
@@ -56,6 +58,15 @@ int add_frame(Dwfl_Frame* frame, void* erased) {
   return addresses.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
+// Whether a walk got as far as any can: to the frame that starts the goroutine, or to a limit.
+bool is_whole(const std::vector<std::uintptr_t>& addresses, const rt::StackSnapshot& snapshot) {
+  constexpr std::size_t kCallBytes = 2;
+  constexpr std::size_t kConvincingFrames = 6;
+  const bool is_cut = snapshot.stack.size() == rt::kSampledStackBytes;
+  return addresses.back() - reinterpret_cast<std::uintptr_t>(stw_begin_stack) <= kCallBytes ||
+         addresses.size() >= (is_cut ? kConvincingFrames : kMaxFrames);
+}
+
 }  // namespace
 
 Unwinder::Unwinder() : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
@@ -65,6 +76,26 @@ Unwinder::Unwinder() : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
 }
 
 std::vector<std::uintptr_t> Unwinder::addresses(const rt::StackSnapshot& snapshot) {
+  std::vector<std::uintptr_t> found = walk(snapshot);
+  if (found.empty() || snapshot.registers.has(Registers::kRbp) || is_whole(found, snapshot)) {
+    return found;
+  }
+  // procfs does not give a sleeping thread's frame pointer, and a library that keeps one cannot be
+  // unwound without it. It points just below a return address, so try each such place, innermost
+  // first, until one leads all the way out.
+  constexpr std::size_t kWord = sizeof(std::uintptr_t);
+  for (std::size_t offset = 0; offset + 2 * kWord <= snapshot.stack.size(); offset += kWord) {
+    std::uintptr_t above = 0;
+    rt::copy_racily(&above, snapshot.stack.data() + offset + kWord, kWord);
+    if (dwfl_addrmodule(session(), above) == nullptr) continue;
+    rt::StackSnapshot guess = snapshot;
+    guess.registers.set(Registers::kRbp, snapshot.registers.values[Registers::kRsp] + offset);
+    if (std::vector<std::uintptr_t> longer = walk(guess); is_whole(longer, snapshot)) return longer;
+  }
+  return found;
+}
+
+std::vector<std::uintptr_t> Unwinder::walk(const rt::StackSnapshot& snapshot) {
   std::vector<std::uintptr_t> found;
   if (!snapshot.registers.has(Registers::kRip)) return found;
   current_ = snapshot;

@@ -21,6 +21,8 @@ class Unwinder {
   Dwfl* session() const { return session_.get(); }
 
  private:
+  std::vector<std::uintptr_t> walk(const rt::StackSnapshot& snapshot);
+
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   rt::StackSnapshot current_;
 };

@@ -7,7 +7,7 @@ add_library(stwlab_results STATIC read_json.cc request.cc write_json.cc)
 target_include_directories(stwlab_results SYSTEM PRIVATE "${STWLAB_RAPIDJSON_DIR}")
 target_link_libraries(stwlab_results PUBLIC stwlab_core PRIVATE stwlab_strict)
 
-add_executable(stwlab_runner main.cc)
+add_executable(stwlab_runner exit.cc main.cc)
 set_target_properties(stwlab_runner PROPERTIES
   OUTPUT_NAME runner
   RUNTIME_OUTPUT_DIRECTORY "${STWLAB_SUPPORT_DIR}"

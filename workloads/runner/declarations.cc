@@ -71,6 +71,11 @@ Declaration Declaration::param(std::string_view name, OnePerFreeP, std::string_v
   return *this;
 }
 
+Declaration Declaration::endless() {
+  info_->endless = true;
+  return *this;
+}
+
 Declaration Declaration::stops(long count) {
   info_->stops = count;
   return *this;

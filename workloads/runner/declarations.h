@@ -34,6 +34,7 @@ struct WorkloadInfo {
   std::string description;
   std::vector<ParamInfo> params;
   std::int64_t stops = 200;
+  bool endless = false;
   void (*set_up)(Workload&) = nullptr;
 };
 

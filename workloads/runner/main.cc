@@ -29,18 +29,18 @@ void measure(const char* module, std::string_view name, std::FILE* reply) {
   // Never freed: the process is about to end, and a run can hold millions of records.
   static RunRecord& run = *new RunRecord;
   read_results(stdin, "request", {[](RunRecord&& request) { run = std::move(request); }});
-  const Config config = config_for(run);
-  ResultWriter writer(reply, {});
-
   load(module);
+  const WorkloadInfo& workload = find_workload(name);
+  Config config = config_for(run);
+  config.endless = workload.endless;
   const int procs = run.procs;
-  static_cast<detail::WorkloadResult&>(run) =
-      detail::run_workload(find_workload(name), run.params, config);
+  static_cast<detail::WorkloadResult&>(run) = detail::run_workload(workload, run.params, config);
   run.procs = procs;
   if (config.gap.count() == 0) run.settings["gap_ns"] = run.gap_ns;
   if (config.heap_limit == 0) {
     run.settings["heap_limit_bytes"] = static_cast<std::int64_t>(run.heap_limit);
   }
+  ResultWriter writer(reply, {});
   writer.add(run);
   writer.finish();
 }

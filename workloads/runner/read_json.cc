@@ -164,16 +164,27 @@ void parse(std::FILE* file, const std::string& name, Slot root, const ElementHoo
   throw BadInput(name + ":" + std::to_string(source.line()) + ": " + problem);
 }
 
+void check_requests(const RunRecord& run, std::size_t stops) {
+  for (const Request& request : run.requests) {
+    if (request.stop < stops) continue;
+    throw Mismatch("a request names stop " + std::to_string(request.stop) + " of a run that has " +
+                   std::to_string(stops));
+  }
+}
+
 }  // namespace
 
 Values read_results(std::FILE* file, const std::string& name, const RunVisitor& visitor) {
   json::ResultFile results;
+  std::size_t visited_stops = 0;  // of the run that is being read
   parse(file, name, json::slot_for(results), [&](const void* list) {
     RunRecord& run = results.runs.back();
     if (list == &run.stops && visitor.on_stop) {
       visitor.on_stop(std::move(run.stops.back()));
       run.stops.pop_back();
+      ++visited_stops;
     } else if (list == &results.runs) {
+      check_requests(run, run.stops.size() + std::exchange(visited_stops, 0));
       if (run.context.empty()) run.context = results.context;
       visitor.on_run(std::move(run));
       results.runs.pop_back();

@@ -16,6 +16,8 @@ Config config_for(const RunRecord& run) {
   config.held_up_after = 3;
   config.stops = count("stops");
   config.gap = time("gap_ns");
+  const bool to_end = value_of<std::string>(run.settings, "watch_ns") == kWatchToTheEnd;
+  config.watch = to_end ? kToTheEnd : time("watch_ns");
   config.deadline = time("deadline_ns");
   config.duration = time("duration_ns");
   config.time_slice = time("time_slice_ns");

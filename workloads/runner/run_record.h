@@ -32,6 +32,8 @@ struct RunRecord : detail::WorkloadResult {
   Values settings;
   std::vector<std::string> derived_settings;  // those that the run chose for itself
   std::string source_hash;
+  std::string runtime_hash;  // of the library and the plug-in
+  std::string build;         // as build_flavour() gives it
   Values context;  // of the machine; the file stores it only where it differs from the file's
   std::int64_t steal_ns = 0;
   std::vector<SourceLine> source_lines;  // those that its holdouts name
@@ -45,6 +47,11 @@ using PollCosts = std::map<std::string, PollCost>;
 
 inline bool is_fault(Outcome outcome) {
   return outcome != Outcome::kOk && outcome != Outcome::kHeldUp;
+}
+
+// Its process died or was killed, which may have been the machine's doing.
+inline bool is_lost(Outcome outcome) {
+  return outcome == Outcome::kCrashed || outcome == Outcome::kHung;
 }
 
 // The value under `key`, or T{} if there is none of that type. An integer serves as a double.
@@ -62,7 +69,11 @@ T value_of(const Values& values, std::string_view key) {
 // What each enumerator is called in files and tables, in the order of its declaration.
 constexpr auto names_of(StopReason) { return std::array{"forced", "heap"}; }
 constexpr auto names_of(Cause) {
-  return std::array{"not-asked", "no-safepoint", "foreign-code", "runtime", "blocked", "off-cpu"};
+  return std::array{"not-asked", "no-safepoint", "foreign-code", "runtime",
+                    "blocked",   "off-cpu",      "page-fault",   "unknown"};
+}
+constexpr auto names_of(Code) {
+  return std::array{"unknown", "checked", "unchecked", "library", "kernel", "asleep", "runtime"};
 }
 constexpr auto names_of(Activity) {
   return std::array{"idle", "requesting", "running", "runtime", "syscall", "stopped"};

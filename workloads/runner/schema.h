@@ -44,7 +44,6 @@ void fields(Is<ResultFile> auto& file, auto&& field) {
 }
 
 void fields(Is<RunRecord> auto& run, auto&& field) {
-  const bool lost = run.outcome == Outcome::kCrashed || run.outcome == Outcome::kHung;
   field("workload", run.workload, kRequired);
   field("params", run.params, kAlways);
   field("derived_params", run.derived_params, kIfSet);
@@ -55,13 +54,19 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("settings", run.settings, kAlways);
   field("derived_settings", run.derived_settings, kIfSet);
   field("source_hash", run.source_hash, kAlways);
+  field("runtime_hash", run.runtime_hash, kIfSet);
+  field("build", run.build, kIfSet);
   field("id", run.id, kIfSet);
   field("context", run.context, kIfSet);
   field("oversubscribed", run.oversubscribed, kAlways);
+  field("few_long_stretches", run.few_long_stretches, kIfSet);
+  field("several_late_threads", run.several_late_threads, kIfSet);
   field("outcome", run.outcome, kRequired);
   field("error", run.error, kIfSet);
-  field("ended_by", run.ended_by, lost ? kNever : kAlways);
+  field("ended_by", run.ended_by, is_lost(run.outcome) ? kNever : kAlways);
   field("wall_ns", run.wall_ns, kAlways);
+  field("watched_ns", run.watched_ns, kIfSet);
+  field("plain_thread_cpu_ns", run.plain_thread_cpu_ns, kIfSet);
   field("steal_ns", run.steal_ns, kAlways);
   field("peak_rss_bytes", run.peak_rss_bytes, kAlways);
   field("metrics", run.metrics, kAlways);
@@ -69,6 +74,7 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("source_lines", run.source_lines, kIfSet);
   field("warmup_stops", run.warmup_stops, kAlways);
   field("stops", run.stops, kRequired);
+  field("requests", run.requests, kAlways);
   field("stalls", run.stalls, kAlways);
   field("trace", run.trace, kIfSet);
 }
@@ -105,6 +111,24 @@ void fields(Is<Holdout> auto& holdout, auto&& field) {
   field("file", holdout.file, kIfSet);
   field("line", holdout.line, kIfSet);
   field("stack", holdout.stack, kIfSet);
+  field("spells", holdout.spells, kIfSet);
+}
+
+void fields(Is<Spell> auto& spell, auto&& field) {
+  field("until_ns", spell.until_ns, kRequired);
+  field("cause", spell.cause, kRequired);
+  field("code", spell.code, kAlways);
+  field("function", spell.function, kIfSet);
+  field("file", spell.file, kIfSet);
+  field("line", spell.line, kIfSet);
+  field("inlined_in", spell.inlined_in, kIfSet);
+}
+
+void fields(Is<Request> auto& request, auto&& field) {
+  field("at_ns", request.at_ns, kAlways);
+  field("ttsp_ns", request.ttsp_ns, kRequired);
+  field("timed_out", request.timed_out, kRequired);
+  field("stop", request.stop, kRequired);
 }
 
 void fields(Is<Frame> auto& frame, auto&& field) {
@@ -160,6 +184,7 @@ void fields(Is<WorkloadInfo> auto& workload, auto&& field) {
   field("name", workload.name, kAlways);
   field("description", workload.description, kAlways);
   field("stops", workload.stops, kAlways);
+  field("endless", workload.endless, kIfSet);
   field("params", workload.params, kAlways);
 }
 

@@ -84,7 +84,7 @@ class Encoder {
   template <class T>
   void put_list(const std::vector<T>& list) {
     constexpr bool kOnOneLine = std::is_same_v<T, std::string> || std::is_same_v<T, Frame> ||
-                                std::is_same_v<T, ProcessorRecord>;
+                                std::is_same_v<T, ProcessorRecord> || std::is_same_v<T, Spell>;
     out_ += '[';
     for (const T& element : list) {
       if (&element != list.data()) out_ += ',';

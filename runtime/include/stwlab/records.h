@@ -17,6 +17,19 @@ enum class Cause : std::uint8_t {
   kRuntime,
   kBlocked,
   kOffCpu,
+  kPageFault,
+  kUnknown,
+};
+
+// What a late thread was in, which decides the mechanisms that could have stopped it there.
+enum class Code : std::uint8_t {
+  kUnknown,
+  kChecked,    // the program's own
+  kUnchecked,  // the program's own, in a function that has no checks
+  kLibrary,
+  kKernel,  // busy in a syscall or a page fault
+  kAsleep,
+  kRuntime,
 };
 
 // What a P was doing when the stop was requested.
@@ -46,15 +59,31 @@ struct Frame {
   bool inlined = false;
 };
 
+// A stretch of a late stop's wait, from the end of the one before, and where the holdout spent it.
+struct Spell {
+  std::int64_t until_ns = 0;  // from the request
+  Cause cause = Cause::kUnknown;
+  Code code = Code::kUnknown;
+  std::string function;
+  std::string file;
+  int line = 0;
+  std::string inlined_in;  // the function that `function` is part of, if it was inlined
+};
+
+// The name of the holdout where the stopper itself was the slow one.
+inline constexpr const char* kStopperName = "the stopper";
+
 struct Holdout {
   std::uint64_t goroutine = 0;
   std::string name;
-  // The rest is known only for a late stop. An off-cpu holdout has no place.
+  // The rest is known only for a late stop. The place is the line with most of the wait; there is
+  // none where the cause is off-cpu or unknown.
   std::optional<Cause> cause;
   std::string function;
   std::string file;
   int line = 0;
-  std::vector<Frame> stack;  // innermost first
+  std::vector<Frame> stack;   // innermost first
+  std::vector<Spell> spells;  // in order of time
 };
 
 // Times count from the request.
@@ -97,6 +126,15 @@ struct StopRecord {
   SignalCounts signals;
   std::optional<Holdout> holdout;
   std::vector<ProcessorRecord> ps;  // indexed by P
+};
+
+// A request to stop the world, at a moment drawn uniformly from the program's own time. One that
+// falls due while a stop is still waiting shares that stop.
+struct Request {
+  std::int64_t at_ns = 0;
+  std::int64_t ttsp_ns = 0;  // a lower bound if it timed out
+  bool timed_out = false;
+  std::uint32_t stop = 0;  // the index of the stop that served it
 };
 
 struct Stall {

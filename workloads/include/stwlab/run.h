@@ -14,6 +14,9 @@
 
 namespace stw {
 
+// For Config::watch: until the program has finished.
+inline constexpr std::chrono::nanoseconds kToTheEnd = std::chrono::nanoseconds::max();
+
 struct Config {
   std::string preempt = "adaptive";
   std::string gc = "boehm";
@@ -22,11 +25,16 @@ struct Config {
   std::uint64_t seed = 1;
 
   // With either of these two, the function given to run() only sets up: measuring starts when it
-  // returns, and lasts until the forced stops are done or every goroutine has finished.
-  long stops = 0;
+  // returns, and lasts until the requests are made or every goroutine has finished.
+  long stops = 0;  // requests for a forced stop
   bool wait_for_goroutines = false;
 
-  std::chrono::nanoseconds gap{0};  // 0: fitted to the warm-up stops
+  // How much of the program's time the requests are spread over. Give at most one of these two.
+  // With neither it is 2 s, and more if the program needs it.
+  std::chrono::nanoseconds watch{0};
+  std::chrono::nanoseconds gap{0};  // twice the mean time between two requests
+  bool endless = false;             // spares the dense early stops that a short program needs
+
   std::chrono::nanoseconds deadline = std::chrono::seconds(1);
   std::chrono::nanoseconds duration = std::chrono::nanoseconds::max();
   int held_up_after = 0;  // time-outs in a row that end the run; 0: none do
@@ -55,10 +63,15 @@ struct Result {
   std::uint64_t heap_limit = 0;
 
   bool oversubscribed = false;
+  bool few_long_stretches = false;    // the tail of `requests` rests on under ten of them
+  bool several_late_threads = false;  // which stops pull into step, so that waits may read low
   std::int64_t wall_ns = 0;
+  std::int64_t watched_ns = 0;           // the program's own time, which `requests` sample
+  std::int64_t plain_thread_cpu_ns = 0;  // used by threads that no stop waits for
   std::uint64_t peak_rss_bytes = 0;
   std::map<std::string, double> metrics;  // the scheduler's and the collector's counters
 
+  std::vector<Request> requests;  // take percentiles over these, and sums over `stops`
   std::vector<StopRecord> stops;
   std::vector<StopRecord> warmup_stops;  // with those made during set-up
   std::vector<Stall> stalls;
@@ -106,6 +119,9 @@ std::uint64_t usable_memory();
 // The cgroup's CPU quota, in CPUs, or 0 if there is none.
 double cpu_quota();
 int default_procs();
+
+// "optimised", or else what makes this build of the runtime slower, such as "checked".
+std::string build_flavour();
 
 inline constexpr int kMaxProcs = 1024;
 inline constexpr long kMaxStops = 10'000'000;

@@ -91,8 +91,11 @@ class Declaration {
   Declaration param(std::string_view name, OnePerFreeP, std::string_view help, std::int64_t min = 1,
                     std::int64_t max = 10'000'000);
 
-  // The number of forced stops, where the command asks for no other.
+  // The number of requests for a forced stop, where the command asks for no other. With 0 the
+  // workload is taken to finish by itself, so any that are asked for are spread up to its end.
   Declaration stops(long count);
+  // Promises that it never finishes, which spares the dense early stops that a short run needs.
+  Declaration endless();
 
  private:
   Declaration bool_param(std::string_view name, bool value, std::string_view help);

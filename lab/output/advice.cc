@@ -1,0 +1,141 @@
+#include "lab/output/advice.h"
+
+#include <algorithm>
+
+namespace stw::lab {
+namespace {
+
+// A policy is a cure if it leaves under this share of the loop's waiting.
+constexpr double kLeftByCure = 0.1;
+
+// A line that was seen both inside a library and in its own code makes calls that keep returning.
+bool makes_short_calls(const Loop& loop, const PlaceKey& line) {
+  std::set<Code> codes;
+  for (const auto& [key, place] : loop.lines) {
+    if (key.file == line.file && key.line == line.line) {
+      codes.insert(place.codes.begin(), place.codes.end());
+    }
+  }
+  return codes.contains(Code::kLibrary) && codes.contains(Code::kChecked);
+}
+
+bool can_stop(const std::string& policy, Code code, bool short_calls) {
+  const bool polls = policy == "loop" || policy == "page";
+  switch (code) {
+    case Code::kChecked: return polls || policy == "signal" || policy == "adaptive";
+    case Code::kUnchecked: return policy == "signal" || policy == "adaptive";
+    case Code::kLibrary: return policy == "adaptive" || (polls && short_calls);
+    case Code::kAsleep: return policy == "adaptive";
+    case Code::kKernel:
+    case Code::kRuntime:
+    case Code::kUnknown: return false;
+  }
+  return false;
+}
+
+bool is_made_for(const std::string& policy, const Loop& loop) {
+  double out_of_reach = 0;
+  for (const auto& [key, place] : loop.lines) {
+    const bool short_calls = makes_short_calls(loop, key);
+    const auto is_stopped = [&](Code code) { return can_stop(policy, code, short_calls); };
+    if (std::none_of(place.codes.begin(), place.codes.end(), is_stopped)) {
+      out_of_reach += loop.share_of(place);
+    }
+  }
+  return out_of_reach < kLeftByCure;
+}
+
+bool differ_only_in_policy(const Row& first, const Row& second) {
+  Identity identity = first.cell->identity;
+  identity[kPolicy] = second.cell->identity.at(kPolicy);
+  return first.kind == second.kind && identity == second.cell->identity;
+}
+
+// For each nanosecond of the run, so that a run which was cut short weighs as much as another.
+double waiting_in(const Loop& loop, const Row& row) {
+  double waited_ns = 0;
+  for (const auto& [key, place] : row.series().places) {
+    const auto is_same_line = [&key = key](const auto& line) {
+      return line.first.file == key.file && line.first.line == key.line &&
+             line.first.outer_function == key.outer_function;
+    };
+    if (std::any_of(loop.lines.begin(), loop.lines.end(), is_same_line))
+      waited_ns += place.waited_ns;
+  }
+  return waited_ns / std::max(row.cell->wall_ns, 1.0);
+}
+
+std::string remedy_for(const Loop& loop) {
+  const auto& [key, place] = loop.lines.front();
+  if (key.is_stopper) {
+    return key.cause == Cause::kRuntime
+               ? "The stopper's own syscall was slow, and no goroutine was late. The kernel makes "
+                 "mprotect wait for any other thread that is changing the memory map."
+               : "Every goroutine had stopped, and the stopper itself had no CPU. See `stwlab "
+                 "doctor`.";
+  }
+  switch (key.cause) {
+    case Cause::kNotAsked: return "The policy had not marked the goroutine. Yield more often.";
+    case Cause::kNoSafepoint: return "The code passes no check. Make a real call in the loop.";
+    case Cause::kForeignCode:
+      return makes_short_calls(loop, key)
+                 ? "The loop calls only library code, which has no checks. Make a call of your own "
+                   "in it."
+                 : "Library code has no checks. Call it on smaller pieces, or wrap it in "
+                   "stw::blocking.";
+    case Cause::kRuntime:
+      return "The scheduler or the allocator was in a step that cannot be stopped.";
+    case Cause::kBlocked:
+      return "The thread slept in the kernel. Wrap the call in stw::blocking, or lock with "
+             "stw::Mutex.";
+    case Cause::kPageFault:
+      return "The kernel was handling a page fault, which nothing interrupts. Touch the memory "
+             "during set-up, or do without huge pages.";
+    case Cause::kOffCpu:
+      return "The thread could have run, and the OS gave it no CPU. Use fewer Ps, and see `stwlab "
+             "doctor`.";
+    case Cause::kUnknown:
+      return "No look at the thread showed where its time went. `stwlab doctor` measures the "
+             "machine's own stalls.";
+  }
+  return "";
+}
+
+}  // namespace
+
+Cures cures_for(const Loop& loop, const std::vector<Row>& rows, const std::vector<Row>& all_rows) {
+  if (loop.lines.front().first.file.empty()) return {};
+  const Row& worst = *std::max_element(rows.begin(), rows.end(), [&](const Row& a, const Row& b) {
+    return waiting_in(loop, a) < waiting_in(loop, b);
+  });
+  Cures cures;
+  for (const std::string& policy : names_in(policies())) {
+    const auto peer = std::find_if(all_rows.begin(), all_rows.end(), [&](const Row& row) {
+      return row.cell->first().preempt == policy && row.series().size() > 0 &&
+             differ_only_in_policy(worst, row);
+    });
+    if (peer == all_rows.end()) {
+      if (is_made_for(policy, loop)) cures.expected.push_back(policy);
+      continue;
+    }
+    // A policy that is held up somewhere else may never get to wait here.
+    const auto tail = [](const Row& row) { return row.series().ttsp.all.percentile(0.99).value; };
+    const bool is_no_worse = peer->series().timed_out == 0 && tail(*peer) <= 2 * tail(worst);
+    if (is_no_worse && waiting_in(loop, *peer) < kLeftByCure * waiting_in(loop, worst)) {
+      cures.measured.push_back(policy);
+    }
+  }
+  return cures;
+}
+
+std::string advice_for(const Loop& loop, const Cures& cures) {
+  std::string advice = remedy_for(loop);
+  if (!cures.measured.empty()) advice += " Here it was cured by " + join(cures.measured) + ".";
+  if (!cures.expected.empty()) {
+    advice += cures.measured.empty() ? " Or use one of " : " Also made for it: ";
+    advice += join(cures.expected) + ".";
+  }
+  return advice;
+}
+
+}  // namespace stw::lab

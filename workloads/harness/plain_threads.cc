@@ -1,0 +1,44 @@
+#include "workloads/harness/plain_threads.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "runtime/platform/futex_call.h"
+#include "runtime/platform/thread_probe.h"
+
+namespace stw::harness {
+namespace {
+
+std::set<pid_t> all_threads() {
+  std::set<pid_t> threads;
+  std::error_code no_procfs;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", no_procfs)) {
+    threads.insert(std::stoi(task.path().filename()));
+  }
+  return threads;
+}
+
+}  // namespace
+
+PlainThreads::PlainThreads() : earlier_(all_threads()) { earlier_.erase(gettid()); }
+
+void PlainThreads::note_runtime_threads() {
+  runtime_ = all_threads();
+  for (const pid_t thread : earlier_) runtime_.erase(thread);
+}
+
+rt::Duration PlainThreads::cpu_time() const {
+  std::set<pid_t> ours = runtime_;
+  for (const std::atomic<pid_t>& machine : rt::probed_threads()) ours.insert(machine.load());
+  ours.erase(0);  // an M that is just starting
+
+  // The threads come first: reading one's clock brings the process's up to date with it.
+  rt::Duration of_ours{};
+  for (const pid_t thread : ours) of_ours += rt::cpu_time_of(thread);
+  timespec process{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
+  return rt::to_duration(process) - of_ours;
+}
+
+}  // namespace stw::harness
