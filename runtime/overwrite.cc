@@ -1,5 +1,5 @@
-// Ways of writing over a Ptr that pass by its assignment. The plug-in and the linker send them
-// here, so that a collector that is marking beside the program still sees the old pointers.
+// Ways of writing over a pointer that pass by Ptr's assignment. The plug-in and the linker send
+// them here, so that a collector that is marking beside the program still sees the old pointers.
 #include <stwlab/detail/root_block.h>
 
 #include <algorithm>
@@ -76,6 +76,13 @@ void* stw_set_over_pointers(void* target, int value, size_t bytes) {
     saved[i] = static_cast<void* const volatile*>(target)[i];
   }
   stw::detail::preserve_roots(saved, bytes);
+}
+
+// The slow paths of the barrier for raw pointers.
+void stw_preserve_pointer(const void* old) { stw::detail::preserve_roots(&old, sizeof(old)); }
+
+void stw_preserve_words(void* target, size_t bytes) {
+  overwrite(target, bytes, false, [](size_t, size_t) {});
 }
 
 void __wrap_qsort(void* elements, size_t count, size_t each,

@@ -15,6 +15,8 @@
 namespace stw::plugin {
 namespace {
 
+// By TYPE_UID.
+std::set<unsigned> known_heap_types;
 // By DECL_UID.
 std::set<unsigned> addressed_members;
 // From a pointer to a number, to a pointer to something else. The casts keep the types from GCC's
@@ -186,6 +188,10 @@ void note_pointers_into_objects(tree function) {
   });
 }
 
+bool has_heap_types() { return !known_heap_types.empty(); }
+
+bool is_heap_type(tree type) { return known_heap_types.contains(TYPE_UID(type)); }
+
 void check_heap_types() {
   Survey survey;
   cgraph_node* function;
@@ -200,6 +206,8 @@ void check_heap_types() {
   }
 
   refuse_thread_local_pointers(survey);
+
+  for (tree type : survey.heap_types) known_heap_types.insert(TYPE_UID(type));
 
   Types targets;
   for (const RawPointer& pointer : survey.raw_pointers) {

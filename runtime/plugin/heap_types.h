@@ -12,4 +12,8 @@ void note_pointers_into_objects(tree function);
 // to another heap object. Runs once the whole file is parsed, before anything is inlined.
 void check_heap_types();
 
+// What check_heap_types() found in this file.
+bool has_heap_types();
+bool is_heap_type(tree type);
+
 }  // namespace stw::plugin

@@ -7,6 +7,7 @@
 #include "runtime/plugin/options.h"
 #include "runtime/plugin/overwrites.h"
 #include "runtime/plugin/polls.h"
+#include "runtime/plugin/raw_stores.h"
 #include "runtime/plugin/thread_ties.h"
 #include "runtime/plugin/unchecked.h"
 
@@ -131,6 +132,7 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   register_callback(name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
   register_callback(name, PLUGIN_FINISH_UNIT, on_file_compiled, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
+  insert_pass(name, make_raw_stores_pass(), "ssa");
   insert_pass(name, make_thread_ties_pass(), "optimized");
   insert_pass(name, new InsertChecks, "optimized");
   insert_pass(name, new KeepBasesAlive, "optimized");

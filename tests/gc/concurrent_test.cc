@@ -103,6 +103,31 @@ TEST_P(Hiding, WhatWasInAVectorFails) {
   });
 }
 
+TEST_P(Hiding, WhatWasOnAnotherGoroutinesStackFails) {
+  run([] {
+    struct Slot {
+      Link* list;
+      long padding;
+    };
+    const Chan<Slot*> lent;
+    go([&] {
+      std::array<Slot, kLists> own{};
+      lent.send(own.data());
+      lent.recv();
+    });
+    Slot* slots = lent.recv().value_or(nullptr);
+    hide_from_marker([=](std::size_t i, Link* list) { slots[i].list = list; },
+                     [=](std::size_t i) {
+                       Link* list = slots[i].list;
+                       if (i % 3 == 0) slots[i].list = nullptr;
+                       if (i % 3 == 1) slots[i] = {};
+                       if (i % 3 == 2) std::memset(&slots[i], 0, sizeof(Slot));
+                       return list;
+                     });
+    lent.close();
+  });
+}
+
 TEST_P(Hiding, ByWritingOverAPtrFails) {
   run([] {
     auto* holders = gc::make_array<Link>(kLists);
