@@ -15,8 +15,8 @@ namespace stw::gc {
 namespace {
 
 constexpr std::ptrdiff_t kClearedAtOnce = 16 << 10;
-// More than the frames from an allocation down to the stop that it asks for.
-constexpr std::size_t kWipedBytes = 1024;
+// More than a P allocates between two calls of pace().
+constexpr std::uint64_t kNearlyDueBytes = 128 << 10;
 // Others may use up the room that a collection made before its requester runs again. After this
 // many, an allocation that fits beside the live objects goes ahead whatever garbage there is.
 constexpr int kCollectionsPerAllocation = 32;
@@ -36,7 +36,7 @@ class OutOfMemory : public std::bad_alloc {
 
 // Returns true once a collection that began after the call has ended, and false on a time-out.
 bool collect_for_room(Collector& collector) {
-  wipe_dead_frames();
+  rt::wipe_dead_frames();
   const rt::Time begin = rt::now();
   const std::uint32_t enough = collector.pacer().cycles() + 2;
   rt::StopOutcome outcome = rt::StopOutcome::kGaveWay;
@@ -72,7 +72,6 @@ char* take_or_collect(Collector& collector, std::size_t bytes, Take take) {
 }
 
 void pay_for(Collector& collector, std::uint64_t bytes) {
-  if (collector.pacer().due()) wipe_dead_frames();
   collector.pace(bytes);
   collector.trim();
 }
@@ -80,6 +79,46 @@ void pay_for(Collector& collector, std::uint64_t bytes) {
 Collector& collector_of_goroutine() {
   rt::require_goroutine("allocate on the heap");
   return *the_collector();
+}
+
+// This comes before the frames of the two functions below are laid down.
+STW_INLINE void wipe_if_collection_may_come() {
+  Collector* const collector = the_collector();
+  if (collector != nullptr && collector->pacer().due_within(kNearlyDueBytes))
+    rt::wipe_dead_frames();
+}
+
+[[gnu::noinline]] void* take_from_new_run(std::size_t pool) {
+  Collector& collector = collector_of_goroutine();
+  const std::size_t bytes = detail::object_bytes_of(pool);
+  std::int64_t reported = 0;
+  char* object = take_or_collect(collector, bytes, [&]() -> char* {
+    ProcessorCache& cache = ProcessorCache::current();
+    Run& run = cache.run(pool);
+    // The goroutine may be on another P by now.
+    if (run.next == run.end) cache.install(pool, collector.take_run(processor_id(), pool));
+    if (run.next == run.end) return nullptr;
+    reported = cache.take_report();
+    if (reported != 0) collector.pacer().add_allocated(reported);
+    return std::exchange(run.next, run.next + bytes);
+  });
+  if (reported != 0) pay_for(collector, reported);
+  rt::safepoint();
+  return object;
+}
+
+[[gnu::noinline]] void* take_large(std::size_t bytes, bool scanned) {
+  Collector& collector = collector_of_goroutine();
+  Run object{};
+  take_or_collect(collector, bytes, [&] {
+    object = collector.take_large(processor_id(), bytes, scanned);
+    collector.pacer().add_allocated(object.end - object.next);
+    return object.next;
+  });
+  pay_for(collector, object.end - object.next);
+  collector.prepare_large(object, bytes, scanned);
+  rt::safepoint();
+  return object.next;
 }
 
 }  // namespace
@@ -94,12 +133,6 @@ void Collector::pace(std::uint64_t /*bytes*/) {
   } else if (collect(StopReason::kHeap) == rt::StopOutcome::kTimedOut) {
     pacer_.postpone();
   }
-}
-
-[[gnu::noinline, gnu::no_sanitize_address]] void wipe_dead_frames() {
-  std::array<char, kWipedBytes> below;
-  const rt::Region region;
-  explicit_bzero(below.data(), below.size());
 }
 
 void clear_between_safepoints(char* begin, char* end) {
@@ -119,36 +152,13 @@ bool stw_marking = false;
 }
 
 void* allocate_from_new_run(std::size_t pool) {
-  gc::Collector& collector = gc::collector_of_goroutine();
-  const std::size_t bytes = object_bytes_of(pool);
-  std::int64_t reported = 0;
-  char* object = gc::take_or_collect(collector, bytes, [&]() -> char* {
-    gc::ProcessorCache& cache = gc::ProcessorCache::current();
-    Run& run = cache.run(pool);
-    // The goroutine may be on another P by now.
-    if (run.next == run.end) cache.install(pool, collector.take_run(processor_id(), pool));
-    if (run.next == run.end) return nullptr;
-    reported = cache.take_report();
-    if (reported != 0) collector.pacer().add_allocated(reported);
-    return std::exchange(run.next, run.next + bytes);
-  });
-  if (reported != 0) gc::pay_for(collector, reported);
-  rt::safepoint();
-  return object;
+  gc::wipe_if_collection_may_come();
+  return gc::take_from_new_run(pool);
 }
 
 void* allocate_large(std::size_t bytes, bool scanned) {
-  gc::Collector& collector = gc::collector_of_goroutine();
-  Run object{};
-  gc::take_or_collect(collector, bytes, [&] {
-    object = collector.take_large(processor_id(), bytes, scanned);
-    collector.pacer().add_allocated(object.end - object.next);
-    return object.next;
-  });
-  gc::pay_for(collector, object.end - object.next);
-  collector.prepare_large(object, bytes, scanned);
-  rt::safepoint();
-  return object.next;
+  rt::wipe_dead_frames();
+  return gc::take_large(bytes, scanned);
 }
 
 void shade_overwritten(const volatile void* pointer) noexcept {

@@ -55,6 +55,7 @@ class Collector {
   // For a pointer that the write barrier caught. Called in a Region, while stw_marking is set.
   virtual void shade(int /*p*/, const void* /*pointer*/) {}
   virtual void run_thread(detail::FunctionRef<void()> life) { life(); }
+  virtual bool needs_write_barrier() const { return false; }
   virtual bool frees_memory() const { return true; }
 
   // Any thread may call these.
@@ -78,10 +79,6 @@ Collector* the_collector();
 
 // Zeroes memory of any size without holding up a stop.
 void clear_between_safepoints(char* begin, char* end);
-
-// Zeroes the stack just below the caller. The frames of a collection are scanned with the rest of
-// the stack, and a word that they never write could hold a pointer from some earlier call for ever.
-void wipe_dead_frames();
 
 inline std::size_t bytes_between(const void* begin, const void* end) {
   return static_cast<const char*>(end) - static_cast<const char*>(begin);

@@ -10,6 +10,7 @@
 #include "gc/collector.h"
 #include "gc/concurrent/concurrent.h"
 #include "gc/fault.h"
+#include "gc/gc_api/imports.h"
 #include "gc/none/none.h"
 #include "gc/parallel/parallel.h"
 
@@ -52,6 +53,7 @@ std::vector<CollectorSummary> collector_summaries() {
 }
 
 void start_heap(const HeapSettings& settings) {
+  refuse_calls_to_libgc();
   for (const Registration& each : kCollectors) {
     if (each.summary.name != settings.collector) continue;
     // Release: pairs with the_collector(), which any thread may call through statistics().
@@ -85,7 +87,7 @@ bool collect() {
   rt::require_goroutine("collect");
   for (;;) {
     rt::await_restart();
-    wipe_dead_frames();
+    rt::wipe_dead_frames();
     const rt::StopOutcome outcome = the_collector()->collect(StopReason::kForced);
     if (outcome != rt::StopOutcome::kGaveWay) return outcome == rt::StopOutcome::kDone;
   }

@@ -75,6 +75,15 @@ void publish_next_wake_up() {
   if (next != next_wake_up.at.load(std::memory_order_relaxed)) next_wake_up.at.store(next);
 }
 
+[[gnu::noinline]] void park_for(Duration duration) {
+  if (duration > Duration::zero()) {
+    const Region region;
+    Machine& m = machine_for("stw::sleep");
+    park(m, [&] { add_sleeper(*m.goroutine, later(now(), duration), nullptr); });
+  }
+  safepoint();
+}
+
 }  // namespace
 
 constinit NextWakeUp next_wake_up;
@@ -136,11 +145,6 @@ GoroutineList take_due_sleepers() {
 }  // namespace stw::rt
 
 void stw::detail::sleep_for(std::chrono::nanoseconds duration) {
-  using namespace rt;
-  if (duration > Duration::zero()) {
-    const Region region;
-    Machine& m = machine_for("stw::sleep");
-    park(m, [&] { add_sleeper(*m.goroutine, later(now(), duration), nullptr); });
-  }
-  safepoint();
+  rt::wipe_dead_frames();
+  rt::park_for(duration);
 }

@@ -13,6 +13,7 @@
 #include "gc/boehm/libgc.h"
 #include "gc/roots.h"
 #include "runtime/platform/memory.h"
+#include "runtime/platform/next_symbol.h"
 
 namespace stw::gc::libgc {
 namespace {
@@ -20,6 +21,9 @@ namespace {
 // Boehm aborts past some 4,000 pushed ranges, and marks eagerly pushed ones on one thread. So the
 // words of the roots that might point into its heap are gathered into a single range.
 constexpr std::size_t kMostRootBytes = std::size_t{1} << 30;
+
+// It bounds a search, since the gaps between the parts of Boehm's heap may be far wider.
+constexpr std::size_t kLargestFreeBlock = std::size_t{1} << 30;
 
 // Boehm's hooks take no argument.
 struct {
@@ -31,6 +35,9 @@ struct {
   std::uint64_t root_bytes;
   rt::Time marking_ended;
 } state;
+
+// gc/gc_api/ stands in for GC_init, GC_gcollect and GC_get_heap_size, among others.
+constinit rt::NextSymbol<void()> next_init("GC_init");
 
 // Boehm signals each thread that is registered but not yet inside GC_do_blocking. So a new M holds
 // this from the one to the other, before any stop could hold it up, and a collection holds it too.
@@ -87,6 +94,13 @@ void clear_environment() {
   for (const std::string& name : names) unsetenv(name.c_str());
 }
 
+void initialise_library() {
+  // There is no next one if the program put libgc before us, and then its own comes first anyway.
+  void (*init)() = next_init.get();
+  if (init == nullptr) init = reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "GC_init"));
+  init();
+}
+
 void initialise(int markers) {
   GC_set_markers_count(markers);
   GC_set_no_dls(1);  // or a collection would hang on a thread that is stopped inside the loader
@@ -95,7 +109,7 @@ void initialise(int markers) {
   GC_set_dont_precollect(1);
   GC_set_all_interior_pointers(1);
   GC_set_push_other_roots(push_roots);
-  GC_init();
+  initialise_library();
   GC_disable();
   GC_set_finalize_on_demand(1);
   GC_set_warn_proc(GC_ignore_warn_proc);
@@ -162,7 +176,7 @@ std::uint64_t collect(const rt::WorldStop& stop, detail::FunctionRef<void()> aft
   state.stop = &stop;
   state.after_marking = &after_marking;
   GC_enable();
-  GC_gcollect();
+  GC_try_to_collect([] { return 0; });
   GC_disable();
   stop.work().mark_ns = (state.marking_ended - begin).count();
   stop.work().sweep_ns = (rt::now() - state.marking_ended).count();
@@ -179,8 +193,17 @@ Object object_at(const void* address) {
   return {begin, bytes, scanned ? bytes : 0, GC_is_marked(begin) != 0};
 }
 
+// Boehm knows only the first page of a free block, and there it keeps the size of the whole.
 bool is_in_free_block(const void* address) {
-  return GC_is_heap_ptr(address) != 0 && GC_base(const_cast<void*>(address)) == nullptr;
+  if (address >= GC_greatest_plausible_heap_addr) return false;
+  auto* page = reinterpret_cast<char*>(reinterpret_cast<std::uintptr_t>(address) & -rt::kPageBytes);
+  for (std::size_t searched = 0; searched < kLargestFreeBlock; searched += rt::kPageBytes) {
+    if (page < GC_least_plausible_heap_addr) break;
+    if (GC_is_heap_ptr(page) != 0)
+      return GC_base(page) == nullptr && address < page + GC_size(page);
+    page -= rt::kPageBytes;
+  }
+  return false;
 }
 
 std::uint64_t count_marked_bytes() {
@@ -194,8 +217,9 @@ std::uint64_t count_marked_bytes() {
 }
 
 std::uint64_t heap_bytes() {
-  std::uint64_t bytes = 0;
-  with_lock([&] { bytes = GC_get_heap_size(); });
+  const rt::Region region;
+  GC_word bytes = 0;
+  GC_get_heap_usage_safe(&bytes, nullptr, nullptr, nullptr, nullptr);
   return bytes;
 }
 

@@ -37,6 +37,7 @@ class Concurrent final : public MarkSweep {
   rt::StopOutcome begin_forced() override;
   bool continue_forced() override;
   void shade(int p, const void* pointer) override { marker().shade(p, pointer); }
+  bool needs_write_barrier() const override { return true; }
 
  private:
   static bool marking() { return __atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED); }

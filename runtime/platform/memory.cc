@@ -47,6 +47,15 @@ void renew_memory(void* begin, std::size_t bytes, std::string_view purpose) {
   map_or_fail(begin, bytes, purpose);
 }
 
+// It has no frame, since that could have an unwritten word of its own.
+[[gnu::naked, gnu::no_sanitize_thread]] void wipe_dead_frames() {
+  asm("leaq -1024(%rsp), %rdi\n"
+      "movl $1024, %ecx\n"
+      "xorl %eax, %eax\n"
+      "rep stosb\n"
+      "ret");
+}
+
 void release_memory(void* begin, std::size_t bytes) {
   if (madvise(begin, bytes, MADV_DONTNEED) != 0) std::memset(begin, 0, bytes);
 }

@@ -186,9 +186,7 @@ TEST_P(Reachability, FollowsAHugeArrayOfPointers) {
   });
 }
 
-STW_TEST_SUITE(Sweeping, .policies = {"adaptive"}, .procs = {1, 2}, .collectors = kOwnCollectors);
-
-TEST_P(Sweeping, PoisonsDeadObjectsInTheCheckingMode) {
+TEST_P(Reachability, EndsInPoisonInTheCheckingMode) {
   config.verify_heap = true;
   run([] {
     for (const std::size_t bytes : {100UL, 40 * kKiB}) {
@@ -203,6 +201,8 @@ TEST_P(Sweeping, PoisonsDeadObjectsInTheCheckingMode) {
     }
   });
 }
+
+STW_TEST_SUITE(Sweeping, .policies = {"adaptive"}, .procs = {1, 2}, .collectors = kOwnCollectors);
 
 TEST_P(Sweeping, GivesFreeMemoryBackToTheSystem) {
   run([] {

@@ -50,6 +50,43 @@ TEST_P(Pacing, FollowsTheGrowthSetting) {
   expect_cycles_at(24 * kMiB, 8 * kMiB);
 }
 
+TEST_P(Pacing, CountsRootsAsItDoesLiveObjects) {
+  const Result result = run([] {
+    const Chan<Link*> roots(kMiB);
+    for (std::size_t i = 0; i < kMiB; ++i) roots.send(nullptr);
+    EXPECT_LT(live_after_collecting(), kMiB);
+    EXPECT_GE(gc::statistics().goal_bytes, kMiB * sizeof(void*));
+  });
+  std::int64_t roots_ns = 0;
+  for (const StopRecord& stop : result.stops) {
+    EXPECT_LE(stop.work.roots_ns, stop.work.mark_ns);
+    roots_ns += stop.work.roots_ns;
+  }
+  EXPECT_GT(roots_ns, 0);
+}
+
+STW_TEST_SUITE(ManyAllocators, .policies = {"prologue"}, .procs = {64},
+               .collectors = kFreeingCollectors);
+
+// On a small machine, the one that finds a collection due is often off its CPU for long.
+TEST_P(ManyAllocators, KeepTheHeapNearItsGoal) {
+  config.wait_for_goroutines = true;
+  std::atomic<int> started{0};
+  const Result result = run([&] {
+    for (int i = 0; i < 64; ++i) {
+      go([&] {
+        ++started;
+        while (started < 64) yield();
+        for (int objects = 0; objects < (kThreadSanitizer ? 500 : 5000); ++objects) {
+          keep(gc::make_array<char>(1000));
+        }
+      });
+    }
+  });
+  ASSERT_FALSE(result.stops.empty());
+  for (const StopRecord& stop : result.stops) EXPECT_LT(stop.work.heap_bytes, 16 * kMiB);
+}
+
 STW_TEST_SUITE(Holdouts, .policies = {"prologue"}, .procs = {2}, .collectors = kFreeingCollectors);
 
 TEST_P(Holdouts, PutCollectionOffUntilTheHeapHasGrownFurther) {
