@@ -2,13 +2,15 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
 #include <thread>
-#include <vector>
 
 #include "gc/boehm/libgc.h"
 #include "gc/roots.h"
@@ -84,21 +86,41 @@ void call_through(void* (*wrapper)(GC_fn_type, void*), detail::FunctionRef<void(
       &call);
 }
 
-// These variables override the API. GC_DONT_GC, for one, would silently skip every collection.
-void clear_environment() {
-  std::vector<std::string> names;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view setting = *entry;
-    if (setting.starts_with("GC_")) names.emplace_back(setting.substr(0, setting.find('=')));
+// Hides the GC_* variables, which override the API. GC_DONT_GC, for one, would silently skip every
+// collection. Boehm reads them only as it starts.
+class HiddenEnvironment {
+ public:
+  HiddenEnvironment() {
+    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+      const std::string_view setting = *entry;
+      const std::size_t equals = setting.find('=');
+      if (!setting.starts_with("GC_") || equals == std::string_view::npos) continue;
+      hidden_.emplace(setting.substr(0, equals), setting.substr(equals + 1));
+    }
+    for (const auto& [name, value] : hidden_) unsetenv(name.c_str());
   }
-  for (const std::string& name : names) unsetenv(name.c_str());
-}
+  ~HiddenEnvironment() {
+    for (const auto& [name, value] : hidden_) setenv(name.c_str(), value.c_str(), 1);
+  }
+  HiddenEnvironment(const HiddenEnvironment&) = delete;
+  HiddenEnvironment& operator=(const HiddenEnvironment&) = delete;
+
+ private:
+  std::map<std::string, std::string> hidden_;
+};
 
 void initialise_library() {
   // There is no next one if the program put libgc before us, and then its own comes first anyway.
   void (*init)() = next_init.get();
   if (init == nullptr) init = reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "GC_init"));
+
+  // Boehm takes two signals for stopping threads. It sends neither here, and the second is how
+  // `ulimit -t` and batch systems warn a job, so the program gets them back.
+  const std::array signals{GC_get_suspend_signal(), GC_get_thr_restart_signal()};
+  std::array<struct sigaction, signals.size()> actions{};
+  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &actions[i]);
   init();
+  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &actions[i], nullptr);
 }
 
 void initialise(int markers) {
@@ -130,7 +152,7 @@ void initialise(int markers) {
 }  // namespace
 
 void start(int markers) {
-  clear_environment();
+  const HiddenEnvironment hidden;
   const std::size_t words = rt::affordable_bytes(kMostRootBytes, 16) / sizeof(void*);
   state.roots = {rt::reserve_array<void*>(words, "the roots"), words};
   // Boehm would signal the thread that initialised it, unless that thread is gone.

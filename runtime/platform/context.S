@@ -148,6 +148,13 @@ FUNCTION \name
   xorl %edx, %edx
   xrstor64 (%rsp)
 6:
+  // The save skips parts of its area, and our frames below it have gaps. A dead pointer in either
+  // would be a root at every stop. They are wiped only now, where no stop waits for it.
+  leaq -512(%rsp), %rdi
+  leaq -72(%rbp), %rcx
+  subq %rdi, %rcx
+  xorl %eax, %eax
+  rep stosb
   leaq -72(%rbp), %rsp
   popq %r11
   popq %r10

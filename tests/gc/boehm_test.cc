@@ -3,6 +3,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 
 #include "tests/gc/heap_test.h"
 
@@ -34,6 +35,19 @@ TEST_P(Boehm, SignalsNoThreadThatStartsDuringCollections) {
     while (blocked < kThreads) EXPECT_TRUE(gc::collect());
     close(pipe_ends[1]);
   });
+}
+
+TEST_P(Boehm, LeavesTheProgramItsSignalsAndItsEnvironment) {
+  static std::atomic<int> handled{0};
+  for (const int number : {SIGPWR, SIGXCPU}) std::signal(number, [](int) { ++handled; });
+  setenv("GC_DONT_GC", "1", 1);
+  run([] {
+    for (const int number : {SIGPWR, SIGXCPU}) blocking([number] { raise(number); });
+    churn(1000, 40 * kMiB);
+    EXPECT_LT(gc::statistics().footprint_bytes, 20 * kMiB);
+  });
+  EXPECT_EQ(handled, 2);
+  EXPECT_STREQ(getenv("GC_DONT_GC"), "1");
 }
 
 }  // namespace

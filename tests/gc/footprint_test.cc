@@ -114,8 +114,8 @@ STW_TEST_SUITE(DeadFrames, .policies = {"prologue"}, .procs = {2}, .collectors =
 
 [[gnu::noipa]] void do_nothing() {}
 
-// The 128 bytes below a frame are the program's own, and a check has to leave them as they are.
-[[gnu::noipa]] void clear_red_zone() {
+// The registers and the 128 bytes below a frame are the program's own, so a check must scan them.
+[[gnu::noipa, gnu::zero_call_used_regs("all")]] void clear_red_zone_and_registers() {
   volatile long words[32];
   for (auto& word : words) word = 0;
 }
@@ -131,10 +131,8 @@ std::function<void()> wait_above_dead_pointers(Wait wait) {
       wait();
     });
     while (!strewn) yield();
-    sleep(5ms);
-    // The first stop may find the words that the last call left.
-    gc::collect();
-    EXPECT_LT(live_after_collecting(), 100 * kKiB);
+    // The first stop may find them. If they are pinned for good, the run times out.
+    while (live_after_collecting() > 100 * kKiB) sleep(1ms);
   };
 }
 
@@ -146,7 +144,7 @@ TEST_P(DeadFrames, AreNotRevivedByASleep) {
 TEST_P(DeadFrames, AreNotRevivedByACheck) {
   STW_SKIP_UNDER(Address, kRedZones);
   run(wait_above_dead_pointers([] {
-    clear_red_zone();
+    clear_red_zone_and_registers();
     for (;;) do_nothing();
   }));
 }
