@@ -81,15 +81,8 @@ Collector& collector_of_goroutine() {
   return *the_collector();
 }
 
-// This comes before the frames of the two functions below are laid down.
-STW_INLINE void wipe_if_collection_may_come() {
-  Collector* const collector = the_collector();
-  if (collector != nullptr && collector->pacer().due_within(kNearlyDueBytes))
-    rt::wipe_dead_frames();
-}
-
-[[gnu::noinline]] void* take_from_new_run(std::size_t pool) {
-  Collector& collector = collector_of_goroutine();
+// These two are not inlined, so that their frames are laid down on a stack that has been wiped.
+[[gnu::noinline]] void* take_from_new_run(Collector& collector, std::size_t pool) {
   const std::size_t bytes = detail::object_bytes_of(pool);
   std::int64_t reported = 0;
   char* object = take_or_collect(collector, bytes, [&]() -> char* {
@@ -107,8 +100,7 @@ STW_INLINE void wipe_if_collection_may_come() {
   return object;
 }
 
-[[gnu::noinline]] void* take_large(std::size_t bytes, bool scanned) {
-  Collector& collector = collector_of_goroutine();
+[[gnu::noinline]] void* take_large(Collector& collector, std::size_t bytes, bool scanned) {
   Run object{};
   take_or_collect(collector, bytes, [&] {
     object = collector.take_large(processor_id(), bytes, scanned);
@@ -152,13 +144,17 @@ bool stw_marking = false;
 }
 
 void* allocate_from_new_run(std::size_t pool) {
-  gc::wipe_if_collection_may_come();
-  return gc::take_from_new_run(pool);
+  gc::Collector& collector = gc::collector_of_goroutine();
+  // During concurrent marking, this stack has been scanned already.
+  const bool marking = __atomic_load_n(&stw_marking, __ATOMIC_RELAXED);
+  if (!marking && collector.pacer().due_within(gc::kNearlyDueBytes)) rt::wipe_dead_frames();
+  return gc::take_from_new_run(collector, pool);
 }
 
 void* allocate_large(std::size_t bytes, bool scanned) {
+  gc::Collector& collector = gc::collector_of_goroutine();
   rt::wipe_dead_frames();
-  return gc::take_large(bytes, scanned);
+  return gc::take_large(collector, bytes, scanned);
 }
 
 void shade_overwritten(const volatile void* pointer) noexcept {

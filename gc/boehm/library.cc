@@ -29,6 +29,7 @@ constexpr std::size_t kLargestFreeBlock = std::size_t{1} << 30;
 
 // Boehm's hooks take no argument.
 struct {
+  void (*collect)();
   int scanned_kind;
   int uncleared_kind;
   std::span<void*> roots;
@@ -38,8 +39,12 @@ struct {
   rt::Time marking_ended;
 } state;
 
-// gc/gc_api/ stands in for GC_init, GC_gcollect and GC_get_heap_size, among others.
-constinit rt::NextSymbol<void()> next_init("GC_init");
+// libgc's own version of a function that gc/gc_api/ stands in for. There is no next one if the
+// program put libgc before us, and then libgc's comes first anyway.
+auto* own_function(const char* name) {
+  void (*next)() = rt::NextSymbol<void()>(name).get();
+  return next != nullptr ? next : reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, name));
+}
 
 // Boehm signals each thread that is registered but not yet inside GC_do_blocking. So a new M holds
 // this from the one to the other, before any stop could hold it up, and a collection holds it too.
@@ -110,16 +115,12 @@ class HiddenEnvironment {
 };
 
 void initialise_library() {
-  // There is no next one if the program put libgc before us, and then its own comes first anyway.
-  void (*init)() = next_init.get();
-  if (init == nullptr) init = reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "GC_init"));
-
   // Boehm takes two signals for stopping threads. It sends neither here, and the second is how
   // `ulimit -t` and batch systems warn a job, so the program gets them back.
   const std::array signals{GC_get_suspend_signal(), GC_get_thr_restart_signal()};
   std::array<struct sigaction, signals.size()> actions{};
   for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], nullptr, &actions[i]);
-  init();
+  own_function("GC_init")();
   for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &actions[i], nullptr);
 }
 
@@ -132,6 +133,7 @@ void initialise(int markers) {
   GC_set_all_interior_pointers(1);
   GC_set_push_other_roots(push_roots);
   initialise_library();
+  state.collect = own_function("GC_gcollect");
   GC_disable();
   GC_set_finalize_on_demand(1);
   GC_set_warn_proc(GC_ignore_warn_proc);
@@ -198,7 +200,7 @@ std::uint64_t collect(const rt::WorldStop& stop, detail::FunctionRef<void()> aft
   state.stop = &stop;
   state.after_marking = &after_marking;
   GC_enable();
-  GC_try_to_collect([] { return 0; });
+  state.collect();
   GC_disable();
   stop.work().mark_ns = (state.marking_ended - begin).count();
   stop.work().sweep_ns = (rt::now() - state.marking_ended).count();
