@@ -65,13 +65,11 @@ TEST_P(Footprint, KnowsWhichAddressesAreFreed) {
     EXPECT_FALSE(gc::is_freed(nullptr));
     for (const std::size_t bytes : {100UL, 40 * kKiB}) {
       const unsigned char* kept = make_filled(bytes, 1);
-      std::vector<std::uintptr_t> hidden(40);
-      for (auto& word : hidden) word = ~reinterpret_cast<std::uintptr_t>(make_filled(bytes, 1));
+      std::vector<Unrooted> dead(40);
+      std::generate(dead.begin(), dead.end(), [=] { return make_filled(bytes, 1); });
       gc::collect();
-      const auto freed = [](std::uintptr_t word) {
-        return gc::is_freed(reinterpret_cast<void*>(~word));
-      };
-      EXPECT_GE(std::ranges::count_if(hidden, freed), 30);
+      const auto freed = [](const unsigned char* address) { return gc::is_freed(address); };
+      EXPECT_GE(std::count_if(dead.begin(), dead.end(), freed), 30);
       EXPECT_FALSE(gc::is_freed(kept + bytes / 2));
     }
   });
