@@ -16,6 +16,8 @@ constexpr std::size_t kScratchBytes = std::size_t{64} << 20;
 std::span<std::byte> scratch;
 std::size_t scratch_used;
 
+std::optional<Duration> quickest_signal;  // of the whole run
+
 std::span<std::byte> scratch_room() {
   return scratch.subspan(scratch_used, std::min(kSampledStackBytes, scratch.size() - scratch_used));
 }
@@ -112,8 +114,11 @@ class Watched {
     scratch_used += (in_scratch.stack.size() + 7) / 8 * 8;
     glimpses_[now_.glimpses] = glimpse;
     snapshots_[now_.glimpses++] = in_scratch;
-    // A signal costs the thread some microseconds, which is then about 1% of the wait.
-    now_.next_glimpse = glimpse.at + std::max<Duration>(microseconds(400), glimpse.at / 12);
+    // A signal costs the thread about as long as it takes to arrive: some microseconds, but far
+    // more under an emulated kernel. This keeps that cost to a few percent of the wait.
+    const Duration affordable = 40 * quickest_signal.value_or(Duration{});
+    now_.next_glimpse =
+        glimpse.at + std::max<Duration>({microseconds(400), affordable, glimpse.at / 12});
   }
 
   // Empty unless the thread is inside one and the same call of interruptible.h throughout.
@@ -149,6 +154,7 @@ class Watched {
                          *in_call);
     }
     samples().taken.store(false);
+    now_.signalled_at = now();
     // It is refused if the thread has just entered such a call.
     now_.awaits_sample = send_signal(*now_.machine, kSampleRequest) ||
                          (now_.machine->signal_requests.load() & kSampleRequest) != 0;
@@ -158,6 +164,9 @@ class Watched {
     if (!now_.awaits_sample || !samples().taken.load(std::memory_order_acquire)) return;
     now_.awaits_sample = false;
     const SampleSet& sample = samples();
+    // The first signals of a run may all have waited for a CPU, so they count only up to a bound.
+    const Duration latency = std::min<Duration>(sample.taken_at - now_.signalled_at, kLate);
+    quickest_signal = std::min(quickest_signal.value_or(latency), latency);
     const std::span<std::byte> room = scratch_room();
     const std::size_t bytes = std::min(room.size(), sample.snapshot.stack.size());
     std::copy_n(sample.snapshot.stack.begin(), bytes, room.begin());
@@ -178,6 +187,7 @@ class Watched {
     Duration next_glimpse{};
     Duration Observations::*last_state = nullptr;  // as procfs last gave it
     bool awaits_sample = false;
+    Time signalled_at{};
     std::size_t glimpses = 0;
     Observations seen{};
   } now_;
