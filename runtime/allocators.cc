@@ -37,10 +37,14 @@ std::atomic<Lookup> lookup;
 // block than this is often fresh from the kernel, and clearing it would take memory.
 constexpr std::size_t kMostBytesCleared = std::size_t{128} << 10;
 
-void* fresh(void* block, std::size_t bytes, Contents contents = Contents::kPointers) {
-  if (!follows_blocks() || !may_hold_pointers(contents) || block == nullptr) return block;
+[[gnu::noinline]] void* clear_and_follow(void* block, std::size_t bytes, Contents contents) {
+  if (!may_hold_pointers(contents) || block == nullptr) return block;
   if (bytes <= kMostBytesCleared) std::memset(block, 0, bytes);
   return follow(block, bytes, contents);
+}
+
+void* fresh(void* block, std::size_t bytes, Contents contents = Contents::kPointers) {
+  return follows_blocks() ? clear_and_follow(block, bytes, contents) : block;
 }
 
 // The real realloc would leave the pointers, for a moment, in a block that is no root.
@@ -99,7 +103,7 @@ void free(void* block) noexcept {
     find_next_symbols();
     if (lookup != Lookup::kDone) return;
   }
-  unfollow(block);
+  if (follows_blocks()) unfollow(block);
   next_free.get()(block);
 }
 

@@ -10,6 +10,7 @@
 
 #include "runtime/block_map.h"
 #include "runtime/machine.h"
+#include "runtime/scan_lock.h"
 
 // A sanitizer's free comes before ours and never calls it, but has this instead.
 extern "C" [[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
@@ -24,9 +25,8 @@ constinit BlockMap blocks;
 // No stop holds a thread that has no P. So such a thread takes this to free a block, and waits
 // while a collector scans: the block may be unmapped, or have been copied to where the scan has
 // been.
-SpinLock scanning;
+ScanLock scanning;
 
-std::atomic<bool> following;
 std::atomic<bool> pointers_are_cast;
 // A replaced operator new may hand out the inside of a block of malloc's.
 std::atomic<bool> blocks_have_headers;
@@ -61,8 +61,10 @@ bool is_noticed(const char* allocate_name, const char* free_name) {
 
 }  // namespace
 
+std::atomic<bool> following_blocks;
+
 const char* start_following_blocks() {
-  if (following.exchange(true)) return nullptr;
+  if (following_blocks.exchange(true)) return nullptr;
   pthread_atfork(nullptr, nullptr, [] { scanning.unlock(); });
   if (__sanitizer_install_malloc_and_free_hooks != nullptr) {
     __sanitizer_install_malloc_and_free_hooks(
@@ -83,7 +85,7 @@ const char* start_following_blocks() {
           "linked after stwlab";
     }
   }
-  following = problem == nullptr;
+  following_blocks = problem == nullptr;
   return problem;
 }
 
@@ -93,8 +95,6 @@ bool may_hold_pointers(Contents contents) {
   return contents == Contents::kPointers ||
          (contents == Contents::kIntegers && pointers_are_cast.load(std::memory_order_relaxed));
 }
-
-bool follows_blocks() { return following.load(std::memory_order_relaxed); }
 
 void* follow(void* block, std::size_t bytes, Contents contents) {
   if (follows_blocks() && may_hold_pointers(contents) && block != nullptr) blocks.add(block, bytes);

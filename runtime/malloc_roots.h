@@ -7,9 +7,11 @@
 
 #include <stwlab/detail/contents.h>
 
+#include <atomic>
 #include <cstddef>
 
 #include "runtime/collector_support.h"
+#include "runtime/settings.h"
 
 namespace stw::rt {
 
@@ -20,7 +22,10 @@ const char* start_following_blocks();
 void note_pointer_casts();
 // Whether memory with these contents has to be scanned.
 bool may_hold_pointers(detail::Contents contents);
-bool follows_blocks();
+
+// Inline, since a program that has no heap pays for this test in each malloc and free.
+STW_INTERNAL extern std::atomic<bool> following_blocks;
+inline bool follows_blocks() { return following_blocks.load(std::memory_order_relaxed); }
 
 // For a block that has just been allocated, or null. Returns it.
 void* follow(void* block, std::size_t bytes, detail::Contents contents);

@@ -16,6 +16,7 @@
 #include "runtime/block_map.h"
 #include "runtime/machine.h"
 #include "runtime/roots.h"
+#include "runtime/scan_lock.h"
 
 namespace stw::rt {
 namespace {
@@ -43,7 +44,7 @@ struct SavedWords {
   std::array<const void*, 510> words;
 };
 
-SpinLock scan_lock;
+ScanLock scan_lock;
 // Under scan_lock: what remains of the snapshot.
 struct {
   bool unfinished;
@@ -53,9 +54,10 @@ struct {
 } snapshot;
 
 [[gnu::constructor]] void unlock_in_children() {
-  pthread_atfork([] { scan_lock.lock(), supply_lock.lock(); },
-                 [] { supply_lock.unlock(), scan_lock.unlock(); },
-                 [] { supply_lock.unlock(), scan_lock.unlock(); });
+  pthread_atfork(nullptr, nullptr, [] {
+    supply_lock.unlock();
+    scan_lock.unlock();
+  });
 }
 
 std::size_t size_class(std::size_t bytes) {

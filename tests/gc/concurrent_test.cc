@@ -56,6 +56,17 @@ TEST_P(Hiding, SucceedsInTheControlWithoutABarrier) {
   const Result result = run_to_failure(hide_from_heap_slots);
   EXPECT_NE(result.error.find("heap check: marking missed"), std::string::npos) << result.error;
 }
+
+// The run fails in the middle of the scan of the vector.
+TEST_P(Hiding, ThatFailsTheRunLeavesMemoryFreeable) {
+  gc::injected_fault = gc::Fault::kNoGlobals;
+  std::vector<Link*> slots(kLists);
+  const Result result = run_to_failure([&] {
+    for (Link*& slot : slots) slot = make_list(1);
+    gc::collect();
+  });
+  EXPECT_NE(result.error.find("heap check: marking missed"), std::string::npos) << result.error;
+}
 #endif
 
 TEST_P(Hiding, WhatWasInAGlobalFails) {
