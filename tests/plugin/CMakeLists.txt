@@ -7,6 +7,10 @@ add_library(stepper OBJECT stepper.cc)
 target_link_libraries(stepper PRIVATE stwlab_strict)
 target_compile_options(stepper PRIVATE -O2)
 
+add_library(replaced_new SHARED replaced_new.cc)
+set_target_properties(replaced_new PROPERTIES NO_SONAME ON)
+target_link_libraries(replaced_new PRIVATE stwlab_strict)
+
 add_executable(plugin_tests
   allocations_test.cc hidden_pointers_test.cc
   compiler.cc diagnostics_test.cc fake_runtime.cc heap_types_test.cc linking_test.cc polls_test.cc
@@ -18,8 +22,9 @@ target_compile_definitions(plugin_tests PRIVATE
   "SUBJECT_DIRECTORY=\"${CMAKE_CURRENT_BINARY_DIR}\""
   "SUBJECT_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/subjects.cc\""
   "STEPPER_OBJECT=\"$<TARGET_OBJECTS:stepper>\""
+  "REPLACED_NEW=\"$<TARGET_FILE:replaced_new>\""
   DEFAULT_SPACING=${STWLAB_DEFAULT_POLL_SPACING})
-add_dependencies(plugin_tests stepper stwlab_core stwlab_toolchain)
+add_dependencies(plugin_tests replaced_new stepper stwlab_core stwlab_toolchain)
 gtest_discover_tests(plugin_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 120)
 

@@ -1,6 +1,8 @@
 // Allocators that a program brings with it.
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+
 #include "tests/plugin/compiler.h"
 
 namespace stw::testing {
@@ -27,6 +29,37 @@ TEST(Allocators, OfAClassOrForAnArenaAreAllowed) {
     };
     void f(Arena& arena) { delete new Pooled; new (arena) int; })"});
   EXPECT_EQ(outcome.output, "");
+}
+
+// The vectors are large enough to be unmapped, so a scan of one that had been freed would crash.
+Outcome run_with_replaced_new() {
+  return build_and_run(R"(
+    #include <stwlab/gc.h>
+    #include <stwlab/run.h>
+    #include <cstdio>
+    int main() try {
+      stw::run({}, [] {
+        std::vector<long*> kept;
+        for (long i = 0; i < 500'000; ++i) kept.push_back(stw::gc::make<long>(i));
+        long wrong = 0;
+        for (long i = 0; i < 500'000; ++i) wrong += *kept[i] != i;
+        std::printf("wrong %ld", wrong);
+      });
+    } catch (const std::exception& error) {
+      std::puts(error.what());
+    })",
+                       {"-O0", "-g0", "-Wl,--no-as-needed", REPLACED_NEW}, "entry");
+}
+
+TEST(Allocators, ReplacedInAnUncheckedLibraryWork) {
+  EXPECT_EQ(run_with_replaced_new().output, "wrong 0");
+}
+
+TEST(Allocators, ThatNeverCallFreeAreRefused) {
+  setenv("NEVER_FREE", "1", 1);
+  const Outcome outcome = run_with_replaced_new();
+  unsetenv("NEVER_FREE");
+  EXPECT_TRUE(outcome.mentions("does not call free")) << outcome.output;
 }
 
 }  // namespace
