@@ -78,12 +78,16 @@ void crash(const siginfo_t& info, const Interrupted& interrupted) {
   if (crashed.exchange(true)) give_way_to_crash();
 
   announce(info.si_signo);
-  const bool is_fault = info.si_code > 0;
+  const bool is_bad_access =
+      (info.si_signo == SIGSEGV || info.si_signo == SIGBUS) && info.si_code > 0;
   first_crash = {.signal = info.si_signo,
-                 .is_fault = is_fault,
-                 .address = is_fault ? reinterpret_cast<std::uintptr_t>(info.si_addr) : 0,
+                 .is_bad_access = is_bad_access,
+                 .address = std::nullopt,
                  .registers = interrupted.registers(),
                  .goroutine = current_goroutine()};
+  if (is_bad_access && info.si_code != SI_KERNEL) {
+    first_crash.address = reinterpret_cast<std::uintptr_t>(info.si_addr);
+  }
   wanted.ring();
   if (has_reporter.load()) reported.wait(now() + kPatience);
   die_of(info.si_signo);

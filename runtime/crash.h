@@ -2,9 +2,9 @@
 // is kept for the purpose works out the report. The process then dies of that same signal.
 #pragma once
 
-#include <array>
 #include <csignal>
 #include <cstdint>
+#include <optional>
 
 #include "runtime/goroutine.h"
 #include "runtime/platform/registers.h"
@@ -13,8 +13,9 @@ namespace stw::rt {
 
 struct Crash {
   int signal;
-  bool is_fault;           // the kernel raised it for an instruction
-  std::uintptr_t address;  // that the instruction could not reach, where the kernel says
+  bool is_bad_access;  // an instruction could not reach memory
+  // Of that memory. The CPU does not say if it lies outside the address space.
+  std::optional<std::uintptr_t> address;
   Registers registers;
   const Goroutine* goroutine;  // null on other threads
 };

@@ -15,8 +15,8 @@
 #include <vector>
 
 #include "runtime/idle.h"
-#include "runtime/platform/futex_call.h"
 #include "runtime/platform/mappings.h"
+#include "runtime/platform/sleeping_call.h"
 #include "runtime/polled_wait.h"
 #include "runtime/signals.h"
 #include "runtime/spawn.h"
@@ -27,8 +27,14 @@ namespace {
 using std::chrono::microseconds;
 using std::chrono::milliseconds;
 
-// For each thread, a number that changes whenever it makes progress.
-using Standstill = std::map<pid_t, std::uint64_t>;
+// One look at every thread. It stops at the first that may yet release something.
+struct Look {
+  bool all_asleep() const { return !progress.empty(); }
+
+  // For each thread, a number that changes whenever it does anything. Empty unless all are stuck.
+  std::map<pid_t, std::uint64_t> progress{};
+  pid_t stopped_at = 0;  // that first thread, if there was one
+};
 
 std::atomic<pid_t> sysmon_thread;
 
@@ -104,25 +110,37 @@ bool signal_is_expected() {
   return std::ifstream("/proc/self/timers").peek() != EOF;
 }
 
-std::optional<Standstill> look() {
-  if (!scheduler_is_still()) return std::nullopt;
+Look look() {
+  if (!scheduler_is_still()) return {};
   // The busy Ps first: in a healthy run, one of them settles it.
   for (const Processor& p : processors) {
-    if (p.is(ProcessorState::kIdle)) continue;
     const Machine* m = p.machine.load();
-    if (!progress_of(m->thread.load(), m)) return std::nullopt;
+    if (m == nullptr || p.is(ProcessorState::kIdle)) continue;
+    if (const pid_t thread = m->thread.load(); !progress_of(thread, m))
+      return {.stopped_at = thread};
   }
-  Standstill threads;
+  Look seen;
   std::error_code error;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", error)) {
     const pid_t thread = std::stoi(task.path().filename());
     if (thread == gettid() || thread == sysmon_thread.load()) continue;
     const auto progress = progress_of(thread, machine_of_thread(thread));
-    if (!progress) return std::nullopt;
-    threads[thread] = *progress;
+    if (!progress) return {.stopped_at = thread};
+    seen.progress[thread] = *progress;
   }
-  if (threads.empty() || signal_is_expected()) return std::nullopt;
-  return threads;
+  return signal_is_expected() ? Look{} : seen;
+}
+
+// Whether a thread that is awake may only be on its way back to sleep, from a signal or from
+// looking for work. One that runs the program's code is taken at its word.
+bool may_be_settling(pid_t thread) {
+  if (const auto call = sleeping_call_of(thread); call && !only_a_thread_can_end(*call))
+    return false;
+  return std::ranges::none_of(processors, [&](const Processor& p) {
+    if (!p.is(ProcessorState::kRunning) || p.activity.load() != Activity::kRunning) return false;
+    const Machine& m = *p.machine.load();
+    return m.thread.load() == thread && !m.last_found_waiting.load();
+  });
 }
 
 }  // namespace
@@ -130,27 +148,28 @@ std::optional<Standstill> look() {
 void ignore_in_deadlocks() { sysmon_thread.store(gettid()); }
 
 bool threads_are_deadlocked() {
-  const std::optional<Standstill> first = look();
-  return first && first == look();
+  const Look first = look();
+  return first.all_asleep() && first.progress == look().progress;
 }
 
 bool threads_ended_deadlocked() {
-  const auto may_be_in_handler = [](const Processor& p) {
-    return p.dedicated.load() || !p.is(ProcessorState::kRunning) ||
-           p.machine.load()->last_found_waiting.load();
-  };
-  const auto is_running_workload = [](const Processor& p) {
-    return !p.dedicated.load() && p.is(ProcessorState::kRunning);
-  };
-  for (const Time until = now() + milliseconds(20); !threads_are_deadlocked();) {
-    if (now() > until || !scheduler_is_still() ||
-        std::ranges::none_of(processors, is_running_workload) ||
-        !std::ranges::all_of(processors, may_be_in_handler)) {
-      return false;
+  // The run goes on meanwhile, so a thread gets only as much CPU time as settling takes.
+  constexpr Duration kSettlingTime = milliseconds(1);
+  std::map<pid_t, Duration> first_cpu_time;
+  for (const Time until = now() + milliseconds(500); now() < until;) {
+    const Look first = look();
+    const Look last = first.all_asleep() ? look() : first;
+    if (last.all_asleep() && last.progress == first.progress) return true;
+    if (!last.all_asleep()) {
+      const pid_t thread = last.stopped_at;
+      if (thread == 0 || !may_be_settling(thread)) return false;
+      const Duration cpu_time = cpu_time_of(thread);
+      if (cpu_time - first_cpu_time.try_emplace(thread, cpu_time).first->second > kSettlingTime)
+        break;
     }
     sleep_thread_until(now() + microseconds(200));
   }
-  return true;
+  return false;
 }
 
 void find_wait_sites() {

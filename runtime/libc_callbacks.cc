@@ -1,5 +1,6 @@
 // Callbacks that libc runs under a lock of its own, which no stand-in sees it take.
 #include <link.h>
+#include <sanitizer/lsan_interface.h>
 
 #include <cstdio>
 #include <memory>
@@ -48,6 +49,10 @@ std::FILE* __wrap_fopencookie(void* cookie, const char* mode, cookie_io_function
   }
   if (functions.seek != nullptr) locked.seek = call_locked<&Functions::seek, off64_t*, int>;
   auto* stream = new Stream{cookie, functions};
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_ignore_object(
+      stream);  // the sanitizer keeps the cookie where its leak check does not look
+#endif
   std::FILE* file = fopencookie(stream, mode, locked);
   if (file == nullptr) delete stream;
   return file;

@@ -65,9 +65,11 @@ struct alignas(2 * kCacheLineBytes) Machine {
   std::atomic<bool> in_syscall;
 
   // See sleeping_threads.h and deadlock_watch.h.
-  std::atomic<std::uintptr_t> futex_seen_at;  // the stack pointer of the wait that sysmon saw
-  std::atomic<bool> last_found_waiting;       // on a futex, by the latest signal
-  std::atomic<bool> has_wait_site;            // publishes `wait_site`
+  std::atomic<long> syscall_seen;               // by sysmon, with the thread asleep in it
+  std::atomic<std::uintptr_t> syscall_seen_at;  // its stack pointer
+  std::uint32_t calls_seen;  // sysmon's: the count of interruptible calls just before that
+  std::atomic<bool> last_found_waiting;  // on a futex, by the latest signal
+  std::atomic<bool> has_wait_site;       // publishes `wait_site`
   Registers wait_site;
   std::atomic<pid_t> thread;  // zero until it has started
 };

@@ -101,12 +101,8 @@ void answer_at_unlock(const void* caller) {
   if (!m.processor->slice_is_over() && !run_is_ending) return;
 
   const CodeKind place = kind_of(reinterpret_cast<std::uintptr_t>(caller));
-  const bool in_library = place != CodeKind::kInstrumented;
-  // A library may hold locks that we do not see, and the end of the run must leave those free.
-  if (caller == nullptr || place == CodeKind::kRuntime || (in_library && run_is_ending)) {
-    return store_guard(kStackPreempt);
-  }
-  answer_mark(m, in_library);
+  if (caller == nullptr || place == CodeKind::kRuntime) return store_guard(kStackPreempt);
+  answer_mark(m, place == CodeKind::kForeign);  // a library does not expect to change threads
 }
 
 }  // namespace stw::rt

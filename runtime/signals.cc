@@ -1,6 +1,7 @@
 #include "runtime/signals.h"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -51,7 +52,8 @@ void answer_requests(Machine& m, std::uint32_t requests, void* context) {
   Interrupted interrupted(context);
   if ((requests & kShowWaitRequest) != 0) show_wait_and_halt(m, interrupted);
   if (m.processor == nullptr || !m.processor->is(ProcessorState::kRunning)) return;
-  m.last_found_waiting.store(interrupted.at_restarted_futex(), std::memory_order_relaxed);
+  m.last_found_waiting.store(interrupted.at_restarted_syscall(SYS_futex),
+                             std::memory_order_relaxed);
 
   const CodeKind place = place_of(m, interrupted);
   if ((requests & kSampleRequest) != 0) take_sample(m, interrupted, place);
@@ -138,7 +140,10 @@ void prepare_thread_for_signals() {
 
 bool send_signal(Machine& m, SignalRequest request) {
   m.signal_senders.fetch_add(1);
-  const bool in_syscall = m.in_syscall.load() || would_interrupt(m, request);
+  // A thread that has left the wait which sysmon saw may be in a call that a signal would cut
+  // short.
+  const bool moved_on = request == kPassProcessorRequest && m.samples->calls.load() != m.calls_seen;
+  const bool in_syscall = m.in_syscall.load() || moved_on || would_interrupt(m, request);
   const std::uint32_t pending = in_syscall ? request : m.signal_requests.fetch_or(request);
   torture();
   if (!in_syscall && (pending == 0 || kSignalsGoAstray)) tgkill(process, m.probe.id(), kSignal);

@@ -20,7 +20,7 @@ enum SignalRequest : std::uint32_t {
   kPreemptRequest = 2,         // stop, or end the slice, if it is in instrumented code
   kStopAnywhereRequest = 4,    // stop anywhere outside the runtime
   kEndSliceRequest = 8,        // as kPreemptRequest, but from sysmon, and so in no stop's counts
-  kPassProcessorRequest = 16,  // go on with its futex wait, but let others have its P
+  kPassProcessorRequest = 16,  // go on with its wait, but let others have its P
   kShowWaitRequest = 32,       // note where it is deadlocked, and halt
 };
 

@@ -4,7 +4,8 @@
 
 #include "runtime/foreign_locks.h"
 #include "runtime/idle.h"
-#include "runtime/platform/futex_call.h"
+#include "runtime/platform/sleeping_call.h"
+#include "runtime/sample.h"
 #include "runtime/signals.h"
 #include "runtime/timers.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 // Each waiter that gives up its P keeps a thread. Past this many, one is added only once a slice.
 constexpr int kAmpleThreads = 1024;
+
+// Input and output outside stw::blocking is left to hold things up, short of stalling the program.
+constexpr Duration kLongestInput = std::chrono::milliseconds(100);
 
 // What a P was doing at sysmon's last look.
 struct Sighting {
@@ -42,10 +46,14 @@ bool is_wanted(const Processor& p) {
   return !p.queue.empty() || !shared.queue.empty() || sleeper_is_due();
 }
 
-std::optional<SleepingCall> futex_wait_on(const Processor& p) {
+std::optional<SleepingCall> sleeping_call_on(const Processor& p) {
   if (!sightings[p.id].dozing) return std::nullopt;
-  const auto call = sleeping_call_of(p.machine.load()->thread.load());
-  return call && call->is_futex_wait() ? call : std::nullopt;
+  return sleeping_call_of(p.machine.load()->thread.load());
+}
+
+bool waits_on_futex(const Processor& p) {
+  const std::optional<SleepingCall> call = sleeping_call_on(p);
+  return call && call->is_futex_wait();
 }
 
 bool is_dedicated(const Processor& p) { return p.dedicated.load(std::memory_order_relaxed); }
@@ -60,15 +68,19 @@ bool relieve_sleeping_threads(Time time) {
   // While some P is at work the lock may soon be free, so a waiter keeps its P for a whole slice.
   const bool urgent =
       machine_count() < kAmpleThreads && std::ranges::all_of(processors, [](const Processor& p) {
-        return is_dedicated(p) || futex_wait_on(p).has_value();
+        return is_dedicated(p) || waits_on_futex(p);
       });
   bool asked = false;
   for (const Processor& p : processors) {
     if (is_dedicated(p) || !is_wanted(p)) continue;
-    if (!urgent && time - sightings[p.id].since < settings.time_slice) continue;
+    const Duration waited = time - sightings[p.id].since;
+    if (!urgent && waited < std::min(settings.time_slice, kLongestInput)) continue;
     Machine& m = *p.machine.load();
-    if (const auto call = futex_wait_on(p)) {
-      m.futex_seen_at.store(call->stack_pointer);
+    m.calls_seen = m.samples->calls.load();
+    const std::optional<SleepingCall> call = sleeping_call_on(p);
+    if (call && (call->is_futex_wait() || (call->is_repeatable_io() && waited >= kLongestInput))) {
+      m.syscall_seen.store(call->number);
+      m.syscall_seen_at.store(call->stack_pointer);
       asked |= send_signal(m, kPassProcessorRequest);
     }
   }
@@ -76,14 +88,15 @@ bool relieve_sleeping_threads(Time time) {
 }
 
 void wait_without_processor(Machine& m, Interrupted& interrupted) {
-  if (interrupted.stack_pointer() != m.futex_seen_at.load()) return;
-  if (!interrupted.at_restarted_futex() && !interrupted.at_failed_syscall()) return;
+  const long number = m.syscall_seen.load();
+  if (interrupted.stack_pointer() != m.syscall_seen_at.load()) return;
+  if (!interrupted.at_restarted_syscall(number) && !interrupted.at_failed_syscall()) return;
   const int saved_errno = *m.errno_location;
   const UnderForeignLock keep_thread;
   // No other request reaches the thread while it is in this handler.
   m.wait_site = interrupted.registers();
   m.has_wait_site.store(true);
-  blocking([&] { interrupted.finish_futex_call(); });
+  blocking([&] { interrupted.finish_syscall(number); });
   m.has_wait_site.store(false);
   *m.errno_location = saved_errno;
 }

@@ -1,8 +1,8 @@
-// Threads that sleep on a lock or condition of libc's, with a P in hand.
+// Threads that sleep on a lock or condition of libc's, or for input, with a P in hand.
 //
 // Such a thread holds up stops, which is a finding. But the goroutine that would wake it may be
 // waiting for that very P. So when goroutines starve, sysmon signals the thread, and the handler
-// goes on with the interrupted futex call as if inside stw::blocking. The code that made the call
+// goes on with the interrupted syscall as if inside stw::blocking. The code that made the call
 // sees no difference, and so this serves every kind of lock, those inside libc too.
 #pragma once
 

@@ -48,7 +48,7 @@ class Freeze final : public Policy {
 void freeze(const Ending& ended) {
   constexpr Duration kPatience = milliseconds(250);
   // A stw::Mutex may be held for good, or be unlocked by another goroutine.
-  constexpr Duration kPatienceWithMutexes = milliseconds(50);
+  constexpr Duration kPatienceWithMutexes = milliseconds(150);
   constexpr Duration kLastResort = seconds(2);
   // A stop that is under way is a sample like any other, and is allowed to finish.
   const Time give_up = ended.outcome == Outcome::kFailed ? now() + kLastResort : kNever;

@@ -1,7 +1,6 @@
 #include "runtime/platform/registers.h"
 
 #include <cpuid.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -63,18 +62,17 @@ bool Interrupted::at_fault() const {
   return (registers_[REG_EFL] & kResumeFlag) != 0;
 }
 
-bool Interrupted::at_restarted_futex() const {
-  return registers_[REG_RCX] - registers_[REG_RIP] == 2 && registers_[REG_RAX] == SYS_futex;
+bool Interrupted::at_restarted_syscall(long number) const {
+  return registers_[REG_RCX] - registers_[REG_RIP] == 2 && registers_[REG_RAX] == number;
 }
 
 bool Interrupted::at_failed_syscall() const {
   return registers_[REG_RCX] == registers_[REG_RIP] && registers_[REG_RAX] == -EINTR;
 }
 
-void Interrupted::finish_futex_call() {
-  const long result =
-      syscall(SYS_futex, registers_[REG_RDI], registers_[REG_RSI], registers_[REG_RDX],
-              registers_[REG_R10], registers_[REG_R8], registers_[REG_R9]);
+void Interrupted::finish_syscall(long number) {
+  const long result = syscall(number, registers_[REG_RDI], registers_[REG_RSI], registers_[REG_RDX],
+                              registers_[REG_R10], registers_[REG_R8], registers_[REG_R9]);
   registers_[REG_RAX] = result < 0 ? -errno : result;
   registers_[REG_RIP] = registers_[REG_RCX];
 }

@@ -41,12 +41,12 @@ class Interrupted {
   // Whether the signal waited for the kernel to handle a fault of this instruction.
   bool at_fault() const;
 
-  // Whether it interrupted a futex call, where the kernel will restart it or has failed it with
-  // EINTR. Since the number of a failed call is lost, any call may be taken for the latter.
-  bool at_restarted_futex() const;
+  // Whether it interrupted a syscall that the kernel will restart, or has failed with EINTR. The
+  // number of a failed call is lost.
+  bool at_restarted_syscall(long number) const;
   bool at_failed_syscall() const;
-  // Makes that futex call again, and has the handler return past it with its result.
-  void finish_futex_call();
+  // Makes that call again, and has the handler return past it with its result.
+  void finish_syscall(long number);
 
   // These make the handler return past the page poll that faulted; the second as if the poll had
   // been a failed check. That writes to the interrupted stack, so the handler must be on another.

@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
+#include "gc/heap.h"
+#include "gc/poison.h"
 #include "runtime/crash.h"
 #include "runtime/platform/mappings.h"
 #include "workloads/harness/stack_text.h"
@@ -31,9 +32,33 @@ Registers before_wild_call(Registers registers) {
   return registers;
 }
 
+// Whatever offset has been added to it.
+bool is_poison(std::uintptr_t word) {
+  constexpr std::uintptr_t kPoisonWord = ~std::uintptr_t{0} / 0xff * gc::kPoison;
+  return word >> 32 == kPoisonWord >> 32;
+}
+
+bool is_freed(std::uintptr_t word) { return gc::is_freed(reinterpret_cast<const void*>(word)); }
+
+// Without the checking mode, a freed object holds zeroes or whatever came next. The pointer to it
+// that is still in a register is then the only trace, and it may be an innocent leftover.
+std::string describe_freed_object(const rt::Crash& crash) {
+  constexpr const char* kRemedy = "; docs/heap.md says where a heap pointer may be kept";
+  const auto& words = crash.registers.values;
+  if (crash.address ? is_freed(*crash.address) : std::ranges::any_of(words, is_poison)) {
+    return fmt::format("\nthe address came from a freed object{}", kRemedy);
+  }
+  const auto* dangling = std::ranges::find_if(words, is_freed);
+  if (dangling == words.end()) return {};
+  return fmt::format(
+      "\nit may have come from a freed object, since a register points to one at {:#x}{}",
+      *dangling, kRemedy);
+}
+
 std::string describe_address(const rt::Crash& crash) {
-  if (!crash.is_fault || (crash.signal != SIGSEGV && crash.signal != SIGBUS)) return {};
-  return fmt::format("\nthe address is {:#x}", crash.address);
+  if (!crash.is_bad_access) return {};
+  const std::string address = crash.address ? fmt::format("{:#x}", *crash.address) : "wild";
+  return "\nthe address is " + address + describe_freed_object(crash);
 }
 
 void report(const rt::Crash& crash) {

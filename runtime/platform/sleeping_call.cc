@@ -1,7 +1,8 @@
-#include "runtime/platform/futex_call.h"
+#include "runtime/platform/sleeping_call.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,13 +13,31 @@ namespace stw::rt {
 
 bool SleepingCall::is_futex_wait() const {
   constexpr int kLockPi2 = 13;  // FUTEX_LOCK_PI2, from Linux 5.14
-  const int command = static_cast<int>(second_argument) & FUTEX_CMD_MASK;
+  const int command = static_cast<int>(arguments[1]) & FUTEX_CMD_MASK;
   return number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET ||
                                  command == FUTEX_LOCK_PI || command == kLockPi2);
 }
 
 bool SleepingCall::is_private_to_process() const {
-  return (second_argument & FUTEX_PRIVATE_FLAG) != 0;
+  return (arguments[1] & FUTEX_PRIVATE_FLAG) != 0;
+}
+
+bool SleepingCall::is_repeatable_io() const {
+  switch (number) {
+    case SYS_read:
+    case SYS_readv:
+    case SYS_accept:
+    case SYS_accept4:
+    case SYS_wait4:
+    case SYS_waitid:
+    case SYS_flock:
+    case SYS_fcntl: return true;
+    case SYS_recvfrom: return (arguments[3] & MSG_WAITALL) == 0;
+    // A time limit would begin again.
+    case SYS_poll: return static_cast<int>(arguments[2]) < 0;
+    case SYS_epoll_wait: return static_cast<int>(arguments[3]) < 0;
+    default: return false;
+  }
 }
 
 std::optional<SleepingCall> sleeping_call_of(pid_t thread) {
@@ -32,9 +51,10 @@ std::optional<SleepingCall> sleeping_call_of(pid_t thread) {
 
   // The call's number, its six arguments, the stack pointer and the program counter.
   SleepingCall call{};
-  if (length <= 0 || std::sscanf(text.data(), "%ld %lx %lx %*x %lx %*x %*x %lx %lx", &call.number,
-                                 &call.first_argument, &call.second_argument, &call.fourth_argument,
-                                 &call.stack_pointer, &call.pc) != 6) {
+  auto& [first, second, third, fourth] = call.arguments;
+  if (length <= 0 ||
+      std::sscanf(text.data(), "%ld %lx %lx %lx %lx %*x %*x %lx %lx", &call.number, &first, &second,
+                  &third, &fourth, &call.stack_pointer, &call.pc) != 7) {
     return std::nullopt;
   }
   return call;
