@@ -33,6 +33,14 @@ TEST(ThreadLocal, GetsAWarning) {
       << outcome.output;
 }
 
+TEST(OwnStacks, AreRefusedWithTheLineAndTheRemedy) {
+  const Outcome outcome = build_module(
+      {"#include <ucontext.h>\nvoid start(ucontext_t* fiber) { makecontext(fiber, [] {}, 0); }"});
+  EXPECT_FALSE(outcome.succeeded);
+  EXPECT_TRUE(outcome.mentions("file0.cc:2:")) << outcome.output;
+  EXPECT_TRUE(outcome.mentions("start a goroutine with 'stw::go'")) << outcome.output;
+}
+
 TEST(ThreadLocal, CanBeAllowed) {
   EXPECT_EQ(build_module({kUsesThreadLocal}, {"-fplugin-arg-stwcheck-allow-thread-local"}).output,
             "");

@@ -3,3 +3,12 @@ stwlab_add_runtime_test(scheduler_test INSTRUMENTATIONS entry
 stwlab_add_runtime_test(preemption_test
   SOURCES preemption_test.cc ordinary_code_test.cc instrument_test.cc)
 stwlab_add_runtime_test(torture_test SOURCES torture_test.cc)
+
+add_library(foreign_library SHARED foreign_library.cc)
+target_link_libraries(foreign_library PRIVATE stwlab_strict)
+stwlab_add_runtime_test(waiting_test INSTRUMENTATIONS entry LIBRARIES foreign_library gomp
+  SOURCES foreign_lock_test.cc deadlock_test.cc thread_tie_test.cc crash_test.cc)
+set_source_files_properties(thread_tie_test.cc PROPERTIES COMPILE_OPTIONS -fopenmp)
+set_target_properties(waiting_test_entry PROPERTIES STWLAB_ALLOW_THREAD_LOCAL ON)
+stwlab_add_runtime_test(process_test INSTRUMENTATIONS entry page LIBRARIES foreign_library
+  SOURCES fork_test.cc signal_handler_test.cc)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <stwlab/stwlab.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -20,6 +22,9 @@ inline const std::vector<std::string> kLoopStoppingPolicies = {"loop", "page", "
                                                                "adaptive"};
 
 [[gnu::noipa]] inline void checked_call() {}
+
+// Unlike gettid(), this does not tie the goroutine to its thread.
+inline long thread_number() { return syscall(SYS_gettid); }
 
 [[gnu::noipa]] inline void call_until(const std::atomic<bool>& done) {
   while (!done) checked_call();
