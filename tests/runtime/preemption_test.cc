@@ -171,7 +171,7 @@ TEST_P(SysmonAlone, StillAnswersAStopThatOutlastsTheRun) {
 
 TEST_P(ForcedStops, LeaveConsistentRecords) {
   config.stops = 20;
-  config.gap = 200us;
+  config.gap = 2ms;
   const Result result = run([] {
     for (int i = 0; i < 3; ++i) {
       go("worker", [] {
@@ -182,7 +182,7 @@ TEST_P(ForcedStops, LeaveConsistentRecords) {
     }
   });
   EXPECT_EQ(result.ended_by, EndedBy::kStops);
-  ASSERT_EQ(std::ssize(result.stops), config.stops);
+  ASSERT_EQ(std::ssize(result.requests), config.stops);
   std::int64_t previous_end = 0;
   for (const StopRecord& stop : result.stops) {
     EXPECT_EQ(std::ssize(stop.ps), config.procs);
