@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/platform/futex_call.h"
+#include "runtime/platform/sleeping_call.h"
 #include "runtime/settings.h"
 
 namespace stw::rt {

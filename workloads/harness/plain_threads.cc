@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "runtime/platform/futex_call.h"
+#include "runtime/platform/sleeping_call.h"
 #include "runtime/platform/thread_probe.h"
 
 namespace stw::harness {
