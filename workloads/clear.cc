@@ -21,4 +21,4 @@ void clear(stw::Workload& w) {
 STW_WORKLOAD(clear, "Allocates a large zeroed array, repeatedly")
     .endless()
     .param("goroutines", 1, "Goroutines that allocate", 1, stw::kMaxProcs)
-    .param("mib", 512, "MiB in each array", 1, 1 << 20);
+    .param("mib", 200, "MiB in each array", 1, 1 << 20);
