@@ -15,8 +15,6 @@ namespace stw::gc {
 namespace {
 
 constexpr std::ptrdiff_t kClearedAtOnce = 16 << 10;
-// More than a P allocates between two calls of pace().
-constexpr std::uint64_t kNearlyDueBytes = 128 << 10;
 // Others may use up the room that a collection made before its requester runs again. After this
 // many, an allocation that fits beside the live objects goes ahead whatever garbage there is.
 constexpr int kCollectionsPerAllocation = 32;
@@ -81,38 +79,6 @@ Collector& collector_of_goroutine() {
   return *the_collector();
 }
 
-// These two are not inlined, so that their frames are laid down on a stack that has been wiped.
-[[gnu::noinline]] void* take_from_new_run(Collector& collector, std::size_t pool) {
-  const std::size_t bytes = detail::object_bytes_of(pool);
-  std::int64_t reported = 0;
-  char* object = take_or_collect(collector, bytes, [&]() -> char* {
-    ProcessorCache& cache = ProcessorCache::current();
-    Run& run = cache.run(pool);
-    // The goroutine may be on another P by now.
-    if (run.next == run.end) cache.install(pool, collector.take_run(processor_id(), pool));
-    if (run.next == run.end) return nullptr;
-    reported = cache.take_report();
-    if (reported != 0) collector.pacer().add_allocated(reported);
-    return std::exchange(run.next, run.next + bytes);
-  });
-  if (reported != 0) pay_for(collector, reported);
-  rt::safepoint();
-  return object;
-}
-
-[[gnu::noinline]] void* take_large(Collector& collector, std::size_t bytes, bool scanned) {
-  Run object{};
-  take_or_collect(collector, bytes, [&] {
-    object = collector.take_large(processor_id(), bytes, scanned);
-    collector.pacer().add_allocated(object.end - object.next);
-    return object.next;
-  });
-  pay_for(collector, object.end - object.next);
-  collector.prepare_large(object, bytes, scanned);
-  rt::safepoint();
-  return object.next;
-}
-
 }  // namespace
 
 // The first to find a collection due asks for it, and the others go on. The OS may keep it off the
@@ -143,18 +109,42 @@ extern "C" {
 bool stw_marking = false;
 }
 
+// Both of these leave pointers to new objects below the caller's frame, where a later stop would
+// find them. So they wipe their frames as they return, if only after each collection and then
+// once in 32 KiB or so.
 void* allocate_from_new_run(std::size_t pool) {
   gc::Collector& collector = gc::collector_of_goroutine();
-  // During concurrent marking, this stack has been scanned already.
-  const bool marking = __atomic_load_n(&stw_marking, __ATOMIC_RELAXED);
-  if (!marking && collector.pacer().due_within(gc::kNearlyDueBytes)) rt::wipe_dead_frames();
-  return gc::take_from_new_run(collector, pool);
+  const std::size_t bytes = object_bytes_of(pool);
+  std::int64_t reported = 0;
+  bool first_of_cycle = false;
+  char* object = gc::take_or_collect(collector, bytes, [&]() -> char* {
+    gc::ProcessorCache& cache = gc::ProcessorCache::current();
+    Run& run = cache.run(pool);
+    first_of_cycle = run.end == nullptr;
+    // The goroutine may be on another P by now.
+    if (run.next == run.end) cache.install(pool, collector.take_run(processor_id(), pool));
+    if (run.next == run.end) return nullptr;
+    reported = cache.take_report();
+    if (reported != 0) collector.pacer().add_allocated(reported);
+    return std::exchange(run.next, run.next + bytes);
+  });
+  if (reported != 0) gc::pay_for(collector, reported);
+  rt::safepoint();
+  return reported != 0 || first_of_cycle ? rt::wipe_dead_frames(object) : object;
 }
 
 void* allocate_large(std::size_t bytes, bool scanned) {
   gc::Collector& collector = gc::collector_of_goroutine();
-  rt::wipe_dead_frames();
-  return gc::take_large(collector, bytes, scanned);
+  Run object{};
+  gc::take_or_collect(collector, bytes, [&] {
+    object = collector.take_large(processor_id(), bytes, scanned);
+    collector.pacer().add_allocated(object.end - object.next);
+    return object.next;
+  });
+  gc::pay_for(collector, object.end - object.next);
+  collector.prepare_large(object, bytes, scanned);
+  rt::safepoint();
+  return rt::wipe_dead_frames(object.next);
 }
 
 void shade_overwritten(const volatile void* pointer) noexcept {

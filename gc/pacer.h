@@ -22,9 +22,6 @@ class Pacer {
   bool has_room_for(std::uint64_t bytes) const { return heap_bytes() + bytes <= limit_; }
 
   bool due() const { return heap_bytes() >= trigger_.load(kRelaxed); }
-  bool due_within(std::uint64_t bytes) const {
-    return heap_bytes() + bytes >= trigger_.load(kRelaxed);
-  }
   // Puts the next attempt off until the heap has grown further. Returns whether one was due, which
   // of several callers only one is told.
   bool postpone();

@@ -24,6 +24,8 @@ namespace {
 // words of the roots that might point into its heap are gathered into a single range.
 constexpr std::size_t kMostRootBytes = std::size_t{1} << 30;
 
+// More than Boehm's frames take, from GC_gcollect down to where it scans them.
+constexpr std::size_t kBoehmFrameBytes = 8192;
 // It bounds a search, since the gaps between the parts of Boehm's heap may be far wider.
 constexpr std::size_t kLargestFreeBlock = std::size_t{1} << 30;
 
@@ -200,6 +202,8 @@ std::uint64_t collect(const rt::WorldStop& stop, detail::FunctionRef<void()> aft
   state.stop = &stop;
   state.after_marking = &after_marking;
   GC_enable();
+  // Boehm scans its own frames, whose gaps hold what the last collection or allocation left there.
+  rt::wipe_dead_frames(nullptr, kBoehmFrameBytes);
   state.collect();
   GC_disable();
   stop.work().mark_ns = (state.marking_ended - begin).count();

@@ -48,12 +48,24 @@ void renew_memory(void* begin, std::size_t bytes, std::string_view purpose) {
 }
 
 // It has no frame, since that could have an unwritten word of its own.
-[[gnu::naked, gnu::no_sanitize_thread]] void wipe_dead_frames() {
-  asm("leaq -1024(%rsp), %rdi\n"
-      "movl $1024, %ecx\n"
-      "xorl %eax, %eax\n"
-      "rep stosb\n"
-      "ret");
+[[gnu::naked, gnu::no_sanitize_thread]] void* wipe_dead_frames(void* /*result*/,
+                                                               std::size_t /*bytes*/) {
+  asm(R"(
+    movq %rdi, %rdx
+    movq %rsp, %rdi
+    subq %rsi, %rdi
+    movq %rsi, %rcx
+    xorl %eax, %eax
+    rep stosb
+    movq %rdx, %rax
+    .irp scratch, edx, esi, r8d, r9d, r10d, r11d
+    xorl %\scratch, %\scratch
+    .endr
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    pxor %xmm\number, %xmm\number
+    .endr
+    ret
+  )");
 }
 
 void release_memory(void* begin, std::size_t bytes) {

@@ -27,9 +27,11 @@ std::size_t affordable_bytes(std::size_t wanted, std::size_t share);
 // Makes reserved pages as they were when new. Their page tables and any guard pages go too.
 void renew_memory(void* begin, std::size_t bytes, std::string_view purpose);
 
-// Zeroes the first KiB below the caller's frame. The runtime's frames are scanned with the rest of
-// a stack, and a word that they never write could hold a pointer from some earlier call for ever.
-void wipe_dead_frames();
+// Zeroes `bytes` below the caller's frame, and the scratch registers. The runtime's frames are
+// scanned with the rest of a stack, and a word that they never write could hold a pointer from some
+// earlier call for ever. It returns `result`, so that a caller can end in it and have its own frame
+// wiped too.
+void* wipe_dead_frames(void* result = nullptr, std::size_t bytes = 1024);
 
 // Gives whole pages back to the OS, unless mlock holds them. They read as zeroes afterwards.
 void release_memory(void* begin, std::size_t bytes);

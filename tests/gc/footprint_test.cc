@@ -108,6 +108,33 @@ TEST_P(Footprint, IsNotPinnedByTheRequesterOfForcedStops) {
   for (const StopRecord& stop : result.stops) EXPECT_LT(stop.work.live_bytes, 100 * kKiB);
 }
 
+gc::Ptr<Link> queue_head;
+gc::Ptr<Link> queue_tail;
+
+[[gnu::noipa]] void pass_through_queue() {
+  Link* link = gc::make<Link>();
+  queue_tail->next = link;
+  queue_tail = link;
+  queue_head = queue_head->next;
+}
+
+// One stale pointer to a link that has left the queue would keep every later one.
+TEST_P(Footprint, OfAShortQueueStaysSmallUnderForcedStops) {
+  STW_SKIP_UNDER(Address, kRedZones);
+  STW_SKIP_UNDER(Thread, "its instrumentation keeps a function from wiping its own frame");
+  config.stops = 100;
+  config.gap = 1ms;
+  const Result result = run([] {
+    queue_head = queue_tail = gc::make<Link>();
+    go([] {
+      for (;;) pass_through_queue();
+    });
+  });
+  const auto is_pinned = [](const StopRecord& stop) { return stop.work.live_bytes > 100 * kKiB; };
+  // A stop soon after an allocation may still find what that left, but the next one will not.
+  EXPECT_LT(std::ranges::count_if(result.stops, is_pinned), std::ssize(result.stops) / 2);
+}
+
 STW_TEST_SUITE(DeadFrames, .policies = {"prologue"}, .procs = {2}, .collectors = {"parallel"});
 
 [[gnu::noipa]] void do_nothing() {}
