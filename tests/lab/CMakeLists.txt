@@ -12,4 +12,5 @@ target_compile_definitions(lab_tests PRIVATE
 target_compile_options(lab_tests PRIVATE -O0)
 set_source_files_properties(sampling_test.cc PROPERTIES COMPILE_OPTIONS -O2)
 add_dependencies(lab_tests stwlab workload_calls workload_chunks workload_idle workload_spin)
+add_dependencies(stwlab_tests lab_tests)
 gtest_discover_tests(lab_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)

@@ -111,12 +111,6 @@ TEST_F(Blame, ACellWithoutStopsStaysInTheFigures) {
 
 class RealBlame : public CommandTest {
  protected:
-  void SetUp() override {
-#ifdef __SANITIZE_THREAD__
-    GTEST_SKIP() << "ThreadSanitizer defers the signal that samples a holdout";
-#endif
-  }
-
   // A shared library of the C `source`, with the frame pointers that Ubuntu's have.
   void make_library(const std::string& name, const std::string& source) const {
     write(name + ".c", source);

@@ -125,9 +125,6 @@ TEST_F(OwnCode, ALinkedLibraryWorksThroughStops) {
 }
 
 TEST_F(OwnCode, ItsHoldoutIsNamedByFileAndLine) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer defers the signal that samples a holdout";
-#endif
   write("s.toml", "workloads = ['my.cc']\npreempt = ['prologue', 'loop']\nruns = 1\nstops = 3");
   write("my.cc", R"(#include <stwlab/stwlab.h>
     void mine(stw::Workload&) {

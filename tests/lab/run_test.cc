@@ -54,9 +54,6 @@ TEST_F(RunCommand, WritesEveryStopOfEveryCell) {
 }
 
 TEST_F(RunCommand, AHoldoutIsAResultWithItsLineAndAdvice) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer defers the signal that samples a holdout";
-#endif
   const std::string out =
       succeed("stwlab run spin --preempt prologue --deadline 300ms --json a.json");
   for (const char* part : {"ms / > ", "spinner workloads/spin.cc:", "held up", "no safepoint: "}) {

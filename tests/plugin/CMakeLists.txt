@@ -1,8 +1,3 @@
-# The plug-in is tested against a stand-in for the runtime, so sanitizers have nothing to add here.
-if(STWLAB_SANITIZE)
-  return()
-endif()
-
 add_library(stepper OBJECT stepper.cc)
 target_link_libraries(stepper PRIVATE stwlab_strict)
 target_compile_options(stepper PRIVATE -O2)

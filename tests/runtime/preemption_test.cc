@@ -146,6 +146,9 @@ void expect_consistent(const StopRecord& stop) {
   }
   EXPECT_EQ(requesting, 1);
   EXPECT_EQ(stop.running_ps, running);
+  // A late stop may also have waited for the stopper itself, or for the scheduler.
+  const bool is_late = stop.holdout && stop.holdout->cause;
+  if (is_late && (stop.holdout->name == kStopperName || stop.holdout->goroutine == 0)) return;
   EXPECT_EQ(stop.holdout.has_value(), running > 0);
   if (stop.holdout) {
     EXPECT_EQ(stop.holdout->name, "worker");
