@@ -50,27 +50,27 @@ using AnyCall = long(long, long, long, long, long, long, long);
 
 // signal(7) lists them. Reading and writing count because a socket may have a time-out, and because
 // a signal would end a long write early. A build with _FORTIFY_SOURCE calls the _chk forms.
-#define STW_INTERRUPTIBLE_CALLS(X)                                                                \
-  X(nanosleep)                                                                                    \
-  X(clock_nanosleep)                                                                              \
-  X(usleep) X(sleep) X(thrd_sleep) X(pause) X(sigsuspend) X(sigtimedwait) X(sigwaitinfo) X(poll)  \
-      X(__poll_chk) X(ppoll) X(__ppoll_chk) X(select) X(pselect) X(epoll_wait) X(epoll_pwait)     \
-          X(epoll_pwait2) X(sem_timedwait) X(sem_clockwait) X(msgrcv) X(msgsnd) X(semop)          \
-              X(semtimedop) X(aio_suspend) X(accept) X(accept4) X(connect) X(read) X(__read_chk)  \
-                  X(readv) X(write) X(writev) X(recv) X(__recv_chk) X(recvfrom) X(__recvfrom_chk) \
-                      X(recvmsg) X(recvmmsg) X(send) X(sendto) X(sendmsg) X(sendmmsg) X(sendfile) \
-                          X(sendfile64) X(splice) X(getrandom) X(syscall)
+// clang-format off
+#define STW_INTERRUPTIBLE_CALLS(X)                                                               \
+  X(nanosleep) X(clock_nanosleep) X(usleep) X(sleep) X(thrd_sleep) X(pause) X(sigsuspend)        \
+  X(sigtimedwait) X(sigwaitinfo) X(poll) X(__poll_chk) X(ppoll) X(__ppoll_chk) X(select)         \
+  X(pselect) X(epoll_wait) X(epoll_pwait) X(epoll_pwait2) X(sem_timedwait) X(sem_clockwait)      \
+  X(msgrcv) X(msgsnd) X(semop) X(semtimedop) X(aio_suspend) X(accept) X(accept4) X(connect)      \
+  X(read) X(__read_chk) X(readv) X(write) X(writev) X(recv) X(__recv_chk) X(recvfrom)            \
+  X(__recvfrom_chk) X(recvmsg) X(recvmmsg) X(send) X(sendto) X(sendmsg) X(sendmmsg) X(sendfile)  \
+  X(sendfile64) X(splice) X(getrandom) X(syscall)
+// clang-format on
 
 namespace libc {
 
-#define STW_STAND_IN(name)                                            \
+#define STW_ANNOUNCE(name)                                            \
   static constinit NextSymbol<AnyCall> next_##name(#name);            \
   long name(long, long, long, long, long, long, long) asm(#name);     \
   long name(long a, long b, long c, long d, long e, long f, long g) { \
     const AnnouncedCall call;                                         \
     return next_##name.get()(a, b, c, d, e, f, g);                    \
   }
-STW_INTERRUPTIBLE_CALLS(STW_STAND_IN)
+STW_INTERRUPTIBLE_CALLS(STW_ANNOUNCE)
 
 [[gnu::constructor(101)]] static void find_originals() {
 #define STW_FIND(name) next_##name.get();

@@ -92,6 +92,13 @@ void add_run_caveats(Strings& notes, const RunRecord& run) {
     add_once(notes, fmt::format("{} Ps had too few CPUs: those stops measure the OS's scheduler.",
                                 run.procs));
   }
+  const bool was_cut_off = run.outcome == Outcome::kOk && run.ended_by == EndedBy::kStops;
+  if (was_cut_off && !run.endless && contains(run.derived_settings, "watch_ns") &&
+      contains(run.derived_settings, "gap_ns")) {
+    add_once(notes, printable(run.workload) +
+                        " was still running when the watch ended. If it has later phases, give "
+                        "--watch a longer time, or `end`.");
+  }
   if (run.few_long_stretches) {
     add_once(
         notes,

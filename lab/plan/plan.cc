@@ -147,6 +147,7 @@ class Planner {
   }
 
   static void complete(RunRecord& request, const WorkloadInfo& workload) {
+    request.endless = workload.endless;
     request.settings.try_emplace("stops", workload.stops);
     const int requesters = value_of<std::int64_t>(request.settings, "stops") > 0 ? 1 : 0;
     for (const ParamInfo& param : workload.params) {

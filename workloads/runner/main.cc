@@ -30,11 +30,10 @@ void measure(const char* module, std::string_view name, std::FILE* reply) {
   static RunRecord& run = *new RunRecord;
   read_results(stdin, "request", {[](RunRecord&& request) { run = std::move(request); }});
   load(module);
-  const WorkloadInfo& workload = find_workload(name);
-  Config config = config_for(run);
-  config.endless = workload.endless;
+  const Config config = config_for(run);
   const int procs = run.procs;
-  static_cast<detail::WorkloadResult&>(run) = detail::run_workload(workload, run.params, config);
+  static_cast<detail::WorkloadResult&>(run) =
+      detail::run_workload(find_workload(name), run.params, config);
   run.procs = procs;
   if (config.gap.count() == 0) run.settings["gap_ns"] = run.gap_ns;
   if (config.heap_limit == 0) {

@@ -12,6 +12,7 @@ Config config_for(const RunRecord& run) {
   config.gc = run.gc;
   config.procs = run.procs;
   config.seed = run.seed;
+  config.endless = run.endless;
   config.wait_for_goroutines = true;
   config.held_up_after = 3;
   config.stops = count("stops");

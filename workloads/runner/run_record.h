@@ -31,6 +31,7 @@ struct RunRecord : detail::WorkloadResult {
   std::uint64_t seed = 0;
   Values settings;
   std::vector<std::string> derived_settings;  // those that the run chose for itself
+  bool endless = false;                       // the workload is declared so
   std::string source_hash;
   std::string runtime_hash;  // of the library and the plug-in
   std::string build;         // as build_flavour() gives it
