@@ -1,6 +1,9 @@
 // When collections come, and what happens at the heap limit.
+#include <algorithm>
 #include <new>
 
+#include "gc/collector.h"
+#include "gc/roots.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {
@@ -14,11 +17,28 @@ gc::Ptr<Link>* make_ballast(std::size_t bytes) {
   return lists;
 }
 
+// A few KiB, but for the sanitizers, whose tables are among the globals.
+double measure_roots() {
+  std::size_t bytes = 0;
+  const auto add = [&](const void* begin, const void* end) {
+    bytes += gc::bytes_between(begin, end);
+  };
+  const auto add_all = [&](const rt::WorldStop& stop) {
+    for (std::size_t part = 0; part < gc::root_parts(); ++part)
+      gc::visit_root_part(stop, part, add);
+  };
+  while (rt::stop_the_world({}, add_all) != rt::StopOutcome::kDone) yield();
+  return static_cast<double>(bytes);
+}
+
 class Pacing : public RuntimeTest {
  protected:
-  void expect_cycles_at(double expected_bytes, std::size_t live_bytes) {
+  void expect_cycles_at(double bytes_but_for_roots, std::size_t live_bytes) {
+    double expected_bytes = 0;
     std::uint64_t settled = 0;
     const Result result = run([&] {
+      expected_bytes = std::max<double>(
+          bytes_but_for_roots + measure_roots() * (config.heap_growth - 1), 4 * kMiB);
       const auto* ballast = make_ballast(live_bytes);
       gc::collect();
       settled = gc::statistics().collections;
@@ -41,7 +61,7 @@ class Pacing : public RuntimeTest {
 };
 STW_INSTANTIATE(Pacing, .policies = {"adaptive"}, .procs = {1}, .collectors = kFreeingCollectors);
 
-TEST_P(Pacing, WaitsForFourMiB) { expect_cycles_at(4 * kMiB, 0); }
+TEST_P(Pacing, WaitsForFourMiB) { expect_cycles_at(0, 0); }
 
 TEST_P(Pacing, WaitsForTheHeapToDouble) { expect_cycles_at(16 * kMiB, 8 * kMiB); }
 

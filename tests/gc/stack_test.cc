@@ -161,6 +161,7 @@ class OldKernel : public RuntimeTest {
   }
 
   void expect_overflow(std::size_t kib, void (*afterwards)()) {
+    STW_SKIP_UNDER(Address, "its leak check takes minutes over so many frozen stacks");
     const Result result = run_to_failure(beside_crowd(kib, afterwards));
     EXPECT_NE(result.error.find("stack overflow in goroutine"), std::string::npos) << result.error;
     EXPECT_NE(result.error.find("\"deep\""), std::string::npos) << result.error;
