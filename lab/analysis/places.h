@@ -17,7 +17,7 @@ struct PlaceKey {
   Cause cause = Cause::kUnknown;
   bool is_stopper = false;
 
-  auto operator<=>(const PlaceKey&) const = default;
+  auto operator<=>(const PlaceKey&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
 };
 
 struct Place {
