@@ -76,6 +76,7 @@ TEST_P(Footprint, KnowsWhichAddressesAreFreed) {
 }
 
 constexpr const char* kRedZones = "its red zones are words that no frame writes";
+constexpr const char* kNoTailCalls = "with no tail calls, a function cannot wipe its own frame";
 
 // A word that is left below the stack pointer is no root, unless a later frame skips over it.
 [[gnu::noipa]] void strew_dead_pointers() {
@@ -86,6 +87,7 @@ constexpr const char* kRedZones = "its red zones are words that no frame writes"
 
 TEST_P(Footprint, IsNotPinnedByTheFramesOfACollection) {
   STW_SKIP_UNDER(Address, kRedZones);
+  STW_SKIP_UNDER(Thread, kNoTailCalls);
   run([] {
     strew_dead_pointers();
     for (std::size_t i = 0; i < 12 * kKiB; ++i) keep(gc::make_array<char>(1000));
@@ -121,7 +123,7 @@ gc::Ptr<Link> queue_tail;
 // One stale pointer to a link that has left the queue would keep every later one.
 TEST_P(Footprint, OfAShortQueueStaysSmallUnderForcedStops) {
   STW_SKIP_UNDER(Address, kRedZones);
-  STW_SKIP_UNDER(Thread, "its instrumentation keeps a function from wiping its own frame");
+  STW_SKIP_UNDER(Thread, kNoTailCalls);
   config.stops = 100;
   config.gap = 1ms;
   const Result result = run([] {
