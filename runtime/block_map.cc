@@ -142,7 +142,9 @@ struct BlockMap::Leaf {
   while (!leaves_.compare_exchange_weak(leaf->next, leaf)) {
   }
   Leaf* winner = nullptr;
-  return table_[leaf_index(address)].compare_exchange_strong(winner, leaf) ? leaf : winner;
+  return std::atomic_ref(table_[leaf_index(address)]).compare_exchange_strong(winner, leaf)
+             ? leaf
+             : winner;
 }
 
 STW_UNSANITIZED void BlockMap::add(const void* begin, std::size_t bytes) {

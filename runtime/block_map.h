@@ -48,12 +48,13 @@ class BlockMap {
     return (reinterpret_cast<std::uintptr_t>(address) >> kLeafBits) % kLeaves;
   }
   Leaf* leaf_of(const void* address) const {
-    return table_[leaf_index(address)].load(std::memory_order_acquire);
+    return __atomic_load_n(&table_[leaf_index(address)], __ATOMIC_ACQUIRE);
   }
   Leaf* create_leaf(const void* address);
 
   static constexpr std::size_t kLeaves = std::size_t{1} << (kAddressBits - kLeafBits);
-  std::array<std::atomic<Leaf*>, kLeaves> table_{};
+  // Read and written atomically. So many std::atomics are too much for a constant initialiser.
+  std::array<Leaf*, kLeaves> table_{};
   std::atomic<Leaf*> leaves_{};  // the same, as a list
 };
 

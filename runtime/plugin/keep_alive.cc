@@ -20,7 +20,9 @@ constexpr int kItself = -1;
 
 // The SSA name with this version, or one of the shadows of the PHI that defines it.
 struct Keeper {
-  auto operator<=>(const Keeper&) const = default;
+  bool operator<(const Keeper& other) const {
+    return std::pair(version, shadow) < std::pair(other.version, other.shadow);
+  }
 
   unsigned version;
   int shadow = kItself;

@@ -77,7 +77,7 @@ gcall* call_runtime(const char* name, tree first, tree second = NULL_TREE) {
                 : gimple_build_call(function, 1, first);
 }
 
-tree read_marking_flag() {
+gimple* read_marking_flag(tree result) {
   constexpr const char* kName = "stw_marking";
   tree flag = known_symbol(kName);
   if (!flag) {
@@ -88,9 +88,18 @@ tree read_marking_flag() {
     varpool_node::get_create(flag);
   }
   TREE_ADDRESSABLE(flag) = true;
-  tree read = build_simple_mem_ref(build_fold_addr_expr(flag));
+  tree address = build_fold_addr_expr(flag);
+  // GCC optimises better around a volatile read, but ThreadSanitizer takes one for a race.
+  if (flag_sanitize & SANITIZE_THREAD) {
+    gcall* load = gimple_build_call(builtin_decl_explicit(BUILT_IN_ATOMIC_LOAD_1), 2, address,
+                                    build_int_cst(integer_type_node, MEMMODEL_RELAXED));
+    gimple_call_set_lhs(load, result);
+    return load;
+  }
+  tree read = build2(MEM_REF, TREE_TYPE(result), address,
+                     build_int_cst(build_pointer_type(TREE_TYPE(result)), 0));
   TREE_THIS_VOLATILE(read) = true;
-  return read;
+  return gimple_build_assign(result, read);
 }
 
 // A lone pointer goes by value, so that a local which is only swapped can still live in a register.
@@ -125,9 +134,10 @@ gimple_seq hand_over_old_contents(gimple* statement) {
 void insert_barrier(gimple* statement) {
   basic_block before = gimple_bb(statement);
   gimple_stmt_iterator at = gsi_for_stmt(statement);
-  tree marking = create_tmp_reg(boolean_type_node);
-  gsi_insert_before(&at, gimple_build_assign(marking, read_marking_flag()), GSI_SAME_STMT);
-  gcond* test = gimple_build_cond(NE_EXPR, marking, boolean_false_node, NULL_TREE, NULL_TREE);
+  tree marking = create_tmp_reg(unsigned_char_type_node);
+  gsi_insert_before(&at, read_marking_flag(marking), GSI_SAME_STMT);
+  gcond* test =
+      gimple_build_cond(NE_EXPR, marking, build_zero_cst(TREE_TYPE(marking)), NULL_TREE, NULL_TREE);
   gsi_insert_before(&at, test, GSI_SAME_STMT);
   edge fast = split_block(before, test);
   fast->flags = EDGE_FALSE_VALUE;
