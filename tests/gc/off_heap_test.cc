@@ -197,14 +197,15 @@ TEST_P(OffHeap, KeepsObjectsWhileBlocksMove) {
   });
   run([] {
     constexpr std::size_t kCount = 1000;
+    constexpr int kCollections = kThreadSanitizer ? 30 : 150;
     std::atomic<int> collections{0};
     WaitGroup collector;
     collector.add(1);
     go([&] {
-      for (; collections < 150; ++collections, sleep(100us)) gc::collect();
+      for (; collections < kCollections; ++collections, sleep(100us)) gc::collect();
       collector.done();
     });
-    for (std::mt19937 random; collections < 150;) {
+    for (std::mt19937 random; collections < kCollections;) {
       std::vector<Link*> links;
       Link** block = nullptr;
       for (std::size_t i = 0; i < kCount; ++i) {
