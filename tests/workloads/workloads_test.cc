@@ -97,8 +97,9 @@ class WorkloadTest : public RuntimeTest {
       EXPECT_EQ(holdout.file, source_);
       EXPECT_GT(holdout.line, 0);
     }
-    EXPECT_GT(right_ns, 0);
-    EXPECT_LE(placeless_ns, right_ns / 2 + 3 * time_kept_waiting());
+    EXPECT_GT(right_ns + placeless_ns, 0);
+    // A thread that waits for a CPU for half of a stop is rightly off-cpu for all of it.
+    EXPECT_LE(placeless_ns, right_ns / 2 + 2 * time_kept_waiting());
   }
 
   bool stops_loops() const { return policy_is({"loop", "page", "signal", "adaptive"}); }
