@@ -144,12 +144,12 @@ TEST_P(Hiding, ByWritingOverAPtrFails) {
     auto* holders = gc::make_array<Link>(kLists);
     hide_from_marker([=](std::size_t i, Link* list) { holders[i].next = list; },
                      [=](std::size_t i) {
-                       static constexpr Link kEmpty;
+                       static constexpr std::array<char, sizeof(Link)> kZeroes{};
                        Link* list = holders[i].next;
                        if (i % 5 == 0)
                          std::memset(static_cast<void*>(holders + i), 0, sizeof(Link));
                        if (i % 5 == 1)
-                         std::memcpy(static_cast<void*>(&holders[i]), &kEmpty, sizeof(Link));
+                         std::memcpy(static_cast<void*>(&holders[i]), kZeroes.data(), sizeof(Link));
                        if (i % 5 == 2) new (&holders[i].next) gc::Ptr<Link>(nullptr);
                        if (i % 5 == 3) std::construct_at(holders + i);
                        if (i % 5 == 4) new (holders + i) Link[1];

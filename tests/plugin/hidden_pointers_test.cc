@@ -48,10 +48,12 @@ std::string generate_cases() {
     const std::string name = "case" + std::to_string(i);
     const std::string body = std::string("using T = ") + kTypes[i % kTypes.size()] +
                              "; long sum = 0; " + kShapes[i / kIndices.size()];
-    source += "\n#undef INDEX\n#define INDEX (" + index + ")\nstatic long " + name +
-              "(long first, long n, long minus_first, long stride) { " + body + " return sum; }";
-    functions += name + ",";
-    texts += "\"" + body + " with " + index + "\",";
+    source.append("\n#undef INDEX\n#define INDEX (").append(index).append(")\n");
+    source.append("static long ").append(name);
+    source.append("(long first, long n, long minus_first, long stride) { ");
+    source.append(body).append(" return sum; }");
+    functions.append(name).append(",");
+    texts.append("\"").append(body).append(" with ").append(index).append("\",");
   }
   return source + "\nextern \"C\" { extern long (*const cases[])(long, long, long, long) = {" +
          functions + "};\nextern const char* const case_texts[] = {" + texts +

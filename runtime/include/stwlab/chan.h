@@ -87,14 +87,15 @@ class Parcel {
     if constexpr (!kPlainBytes<T>) RootBlockDeleter<T>()(*static_cast<T**>(bytes));
   }
 
+  static constexpr std::size_t kValueBytes = sizeof(std::array<Bytes, 1>);
   static constexpr Contents kContents =
-      !kPlainBytes<T> || sizeof(T) < sizeof(void*) || std::is_floating_point_v<T>
+      !kPlainBytes<T> || kValueBytes < sizeof(void*) || std::is_floating_point_v<T>
           ? Contents::kNoPointers
       : std::is_integral_v<T> ? Contents::kIntegers
                               : Contents::kPointers;
   // A collector reads whole words, so each value that it may scan starts on one.
   static constexpr std::size_t kUnit = kContents == Contents::kPointers ? sizeof(void*) : 1;
-  static constexpr std::size_t kBytes = (sizeof(std::array<Bytes, 1>) + kUnit - 1) / kUnit * kUnit;
+  static constexpr std::size_t kBytes = (kValueBytes + kUnit - 1) / kUnit * kUnit;
 
  private:
   alignas(Bytes) alignas(void*) std::byte bytes_[kBytes];
