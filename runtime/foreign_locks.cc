@@ -63,46 +63,46 @@ bool spin_lock_is_taken(std::uint32_t word) {
 using stw::rt::count_if_released;
 using stw::rt::count_if_taken;
 
-#define STW_LOCK(name, Lock) \
-  STW_STAND_IN(name, Lock* lock) { return count_if_taken(libc_##name.get()(lock)); }
-#define STW_TIMED_LOCK(name, Lock)                         \
-  STW_STAND_IN(name, Lock* lock, const timespec* until) {  \
-    return count_if_taken(libc_##name.get()(lock, until)); \
+#define STW_LOCK(name, Pointer) \
+  STW_STAND_IN(name, Pointer lock) { return count_if_taken(libc_##name.get()(lock)); }
+#define STW_TIMED_LOCK(name, Pointer)                       \
+  STW_STAND_IN(name, Pointer lock, const timespec* until) { \
+    return count_if_taken(libc_##name.get()(lock, until));  \
   }
-#define STW_CLOCK_LOCK(name, Lock)                                         \
-  STW_STAND_IN(name, Lock* lock, clockid_t clock, const timespec* until) { \
-    return count_if_taken(libc_##name.get()(lock, clock, until));          \
+#define STW_CLOCK_LOCK(name, Pointer)                                        \
+  STW_STAND_IN(name, Pointer lock, clockid_t clock, const timespec* until) { \
+    return count_if_taken(libc_##name.get()(lock, clock, until));            \
   }
-#define STW_UNLOCK(name, Lock) \
-  STW_STAND_IN(name, Lock* lock) { return count_if_released(libc_##name.get()(lock)); }
+#define STW_UNLOCK(name, Pointer) \
+  STW_STAND_IN(name, Pointer lock) { return count_if_released(libc_##name.get()(lock)); }
 
 STW_STAND_IN(pthread_mutex_lock, pthread_mutex_t* lock) {
   if (stw::rt::current_machine() == nullptr && stw::rt::is_held_by_frozen_goroutine(*lock))
     return 0;
   return count_if_taken(libc_pthread_mutex_lock.get()(lock));
 }
-STW_LOCK(pthread_mutex_trylock, pthread_mutex_t)
-STW_TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t)
-STW_CLOCK_LOCK(pthread_mutex_clocklock, pthread_mutex_t)
-STW_UNLOCK(pthread_mutex_unlock, pthread_mutex_t)
+STW_LOCK(pthread_mutex_trylock, pthread_mutex_t*)
+STW_TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t*)
+STW_CLOCK_LOCK(pthread_mutex_clocklock, pthread_mutex_t*)
+STW_UNLOCK(pthread_mutex_unlock, pthread_mutex_t*)
 
-STW_LOCK(pthread_rwlock_rdlock, pthread_rwlock_t)
-STW_LOCK(pthread_rwlock_tryrdlock, pthread_rwlock_t)
-STW_TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t)
-STW_CLOCK_LOCK(pthread_rwlock_clockrdlock, pthread_rwlock_t)
-STW_LOCK(pthread_rwlock_wrlock, pthread_rwlock_t)
-STW_LOCK(pthread_rwlock_trywrlock, pthread_rwlock_t)
-STW_TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t)
-STW_CLOCK_LOCK(pthread_rwlock_clockwrlock, pthread_rwlock_t)
-STW_UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t)
+STW_LOCK(pthread_rwlock_rdlock, pthread_rwlock_t*)
+STW_LOCK(pthread_rwlock_tryrdlock, pthread_rwlock_t*)
+STW_TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t*)
+STW_CLOCK_LOCK(pthread_rwlock_clockrdlock, pthread_rwlock_t*)
+STW_LOCK(pthread_rwlock_wrlock, pthread_rwlock_t*)
+STW_LOCK(pthread_rwlock_trywrlock, pthread_rwlock_t*)
+STW_TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t*)
+STW_CLOCK_LOCK(pthread_rwlock_clockwrlock, pthread_rwlock_t*)
+STW_UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t*)
 
-STW_LOCK(mtx_lock, mtx_t)
-STW_LOCK(mtx_trylock, mtx_t)
-STW_TIMED_LOCK(mtx_timedlock, mtx_t)
-STW_UNLOCK(mtx_unlock, mtx_t)
+STW_LOCK(mtx_lock, mtx_t*)
+STW_LOCK(mtx_trylock, mtx_t*)
+STW_TIMED_LOCK(mtx_timedlock, mtx_t*)
+STW_UNLOCK(mtx_unlock, mtx_t*)
 
-STW_LOCK(pthread_spin_trylock, pthread_spinlock_t)
-STW_UNLOCK(pthread_spin_unlock, pthread_spinlock_t)
+STW_LOCK(pthread_spin_trylock, pthread_spinlock_t*)
+STW_UNLOCK(pthread_spin_unlock, pthread_spinlock_t*)
 STW_STAND_IN(pthread_spin_lock, pthread_spinlock_t* lock) {
   if (stw::rt::current_goroutine() == nullptr) return libc_pthread_spin_lock.get()(lock);
   while (libc_pthread_spin_trylock.get()(lock) != 0) {
@@ -116,7 +116,7 @@ STW_STAND_IN(flockfile, std::FILE* file) {
   libc_flockfile.get()(file);
   return count_if_taken(0);
 }
-STW_LOCK(ftrylockfile, std::FILE)
+STW_LOCK(ftrylockfile, std::FILE*)
 STW_STAND_IN(funlockfile, std::FILE* file) {
   libc_funlockfile.get()(file);
   return count_if_released(0);
