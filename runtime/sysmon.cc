@@ -1,10 +1,13 @@
 #include "runtime/sysmon.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <mutex>
 
 #include "runtime/deadlock_watch.h"
 #include "runtime/idle.h"
+#include "runtime/platform/sleeping_call.h"
 #include "runtime/policy.h"
 #include "runtime/poller.h"
 #include "runtime/sleeping_threads.h"
@@ -32,6 +35,7 @@ struct Sighting {
 
 Doorbell bell;
 std::atomic<bool> dismissed;
+std::atomic<Duration> final_cpu_time;
 std::atomic<std::uint64_t> hand_offs;
 std::array<Sighting, kMaxProcessors> sightings;
 
@@ -138,7 +142,10 @@ void run_sysmon() {
     if (watch_processors(time)) idle_rounds = 0;
     if (relieve_sleeping_threads(time)) idle_rounds = 0;
   }
+  final_cpu_time.store(cpu_time_of(gettid()));
 }
+
+Duration cpu_time_of_ended_sysmon() { return final_cpu_time.load(); }
 
 void wake_sysmon() { bell.ring(); }
 

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "runtime/clock.h"
+
 namespace stw::rt {
 
 void run_sysmon();
@@ -12,5 +14,7 @@ void wake_sysmon();
 void dismiss_sysmon();
 
 std::uint64_t syscall_hand_offs();
+// Zero until its thread has ended, and the kernel with that forgets it.
+Duration cpu_time_of_ended_sysmon();
 
 }  // namespace stw::rt

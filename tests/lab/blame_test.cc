@@ -190,7 +190,10 @@ TEST_F(RealBlame, ASlowMprotectIsTheStoppersOwn) {
 
 TEST_F(RealBlame, ABusyPlainThreadIsReportedInPlaceOfAFigure) {
   EXPECT_TRUE(mentions(run("threaded", "--preempt prologue --procs 2"), "only plain threads ran"));
-  EXPECT_FALSE(mentions(run("crunching", "--preempt prologue --procs 2"), "threads"));
+  // This period keeps sysmon busy, which is no thread of the program's.
+  const std::string out =
+      run("crunching", "--preempt prologue --procs 2 --sysmon-period 1us --torture");
+  EXPECT_FALSE(mentions(out, "threads"));
 }
 
 TEST_F(RealBlame, ExitEndsTheRunWithItsStops) {

@@ -6,6 +6,7 @@
 
 #include "runtime/platform/sleeping_call.h"
 #include "runtime/platform/thread_probe.h"
+#include "runtime/sysmon.h"
 
 namespace stw::harness {
 namespace {
@@ -34,7 +35,7 @@ rt::Duration PlainThreads::cpu_time() const {
   ours.erase(0);  // an M that is just starting
 
   // The threads come first: reading one's clock brings the process's up to date with it.
-  rt::Duration of_ours{};
+  rt::Duration of_ours = rt::cpu_time_of_ended_sysmon();
   for (const pid_t thread : ours) of_ours += rt::cpu_time_of(thread);
   timespec process{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
