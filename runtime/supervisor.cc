@@ -137,14 +137,17 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   for (int i = 0; i < settings.procs && ending() == nullptr; ++i) create_machine(nullptr);
   if (ending() == nullptr) start_main(main);
 
-  Time next_look = now() + kDeadlockWatchPeriod;
+  Duration look_period = kDeadlockWatchPeriod;
+  Time next_look = now() + look_period;
   while (ending() == nullptr) {
     const Time next_release = release_spare_stacks();
     bell.wait(std::min({time_limit.load(), next_look, next_release}));
     create_awaited_machines();
     if (now() >= next_look) {
       if (threads_are_deadlocked()) report_deadlock();
-      next_look = now() + kDeadlockWatchPeriod;
+      // Each look takes a CPU from the run, and a deadlock loses nothing by being found late.
+      look_period = std::min<Duration>(4 * look_period, seconds(2));
+      next_look = now() + look_period;
     }
     if (now() >= time_limit.load()) report_ending(Outcome::kOk, EndedBy::kDuration);
   }
