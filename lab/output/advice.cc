@@ -67,12 +67,14 @@ double waiting_in(const Loop& loop, const Row& row) {
 
 std::string remedy_for(const Loop& loop) {
   const auto& [key, place] = loop.lines.front();
+  if (key.is_stopper && key.cause != Cause::kRuntime) {
+    return "Every goroutine had stopped, and the stopper itself had no CPU. See `stwlab doctor`.";
+  }
   if (key.is_stopper) {
-    return key.cause == Cause::kRuntime
-               ? "The stopper's own syscall was slow, and no goroutine was late. The kernel makes "
-                 "mprotect wait for any other thread that is changing the memory map."
-               : "Every goroutine had stopped, and the stopper itself had no CPU. See `stwlab "
-                 "doctor`.";
+    const std::string slow = "Most of the wait went to the stopper's own syscall.";
+    return key.outer_function == "mprotect"
+               ? slow + " That waits for any other thread that is changing the memory map."
+               : slow;
   }
   switch (key.cause) {
     case Cause::kNotAsked: return "The policy had not marked the goroutine. Yield more often.";
