@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -17,6 +16,7 @@
 #include "runtime/idle.h"
 #include "runtime/platform/mappings.h"
 #include "runtime/platform/sleeping_call.h"
+#include "runtime/platform/thread_list.h"
 #include "runtime/polled_wait.h"
 #include "runtime/signals.h"
 #include "runtime/spawn.h"
@@ -120,9 +120,7 @@ Look look() {
       return {.stopped_at = thread};
   }
   Look seen;
-  std::error_code error;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", error)) {
-    const pid_t thread = std::stoi(task.path().filename());
+  for (const pid_t thread : all_threads()) {
     if (thread == gettid() || thread == sysmon_thread.load()) continue;
     const auto progress = progress_of(thread, machine_of_thread(thread));
     if (!progress) return {.stopped_at = thread};

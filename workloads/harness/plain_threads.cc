@@ -2,30 +2,17 @@
 
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "runtime/platform/sleeping_call.h"
+#include "runtime/platform/thread_list.h"
 #include "runtime/platform/thread_probe.h"
 #include "runtime/sysmon.h"
 
 namespace stw::harness {
-namespace {
 
-std::set<pid_t> all_threads() {
-  std::set<pid_t> threads;
-  std::error_code no_procfs;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task", no_procfs)) {
-    threads.insert(std::stoi(task.path().filename()));
-  }
-  return threads;
-}
-
-}  // namespace
-
-PlainThreads::PlainThreads() : earlier_(all_threads()) { earlier_.erase(gettid()); }
+PlainThreads::PlainThreads() : earlier_(rt::all_threads()) { earlier_.erase(gettid()); }
 
 void PlainThreads::note_runtime_threads() {
-  runtime_ = all_threads();
+  runtime_ = rt::all_threads();
   for (const pid_t thread : earlier_) runtime_.erase(thread);
 }
 
