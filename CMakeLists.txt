@@ -29,13 +29,15 @@ target_link_options(stwlab_core PRIVATE
 add_subdirectory(runtime/plugin)
 add_subdirectory(runtime)
 add_subdirectory(gc)
+add_subdirectory(harness)
 if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(records)
+  add_subdirectory(harness/runner)
   add_subdirectory(workloads)
   add_subdirectory(lab)
   include(cmake/Install.cmake)
 else()
   # A project that embeds the runtime needs the harness, but no command and no built-in workload.
-  add_subdirectory(workloads EXCLUDE_FROM_ALL)
   install(TARGETS stwlab_core)
 endif()
 

@@ -6,7 +6,7 @@ set(STWLAB_INSTRUMENTATIONS entry loop page)
 set(STWLAB_DEFAULT_POLL_SPACING 250)
 
 include("${CMAKE_CURRENT_LIST_DIR}/Wrapped.cmake")
-# What checked code allocates is a root. See runtime/allocators.cc and runtime/overwrite.cc.
+# What checked code allocates is a root. See runtime/roots/allocators.cc and runtime/roots/overwrite.cc.
 list(APPEND wrapped
   malloc calloc realloc reallocarray aligned_alloc memalign posix_memalign qsort qsort_r
   __cxa_allocate_exception _ZNSt3pmr19new_delete_resourceEv)

@@ -20,7 +20,8 @@ set(STWLAB_SUPPORT_DIR "${PROJECT_BINARY_DIR}/lib/stwlab")
 set(STWLAB_INCLUDE_DIRS
   "${PROJECT_SOURCE_DIR}/runtime/include"
   "${PROJECT_SOURCE_DIR}/gc/include"
-  "${PROJECT_SOURCE_DIR}/workloads/include")
+  "${PROJECT_SOURCE_DIR}/records/include"
+  "${PROJECT_SOURCE_DIR}/harness/include")
 
 set(STWLAB_WARNINGS
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor)

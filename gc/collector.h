@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stwlab/detail/heap_access.h>
+#include <stwlab/runtime/collector_support.h>
 
 #include <algorithm>
 #include <atomic>
@@ -10,7 +11,6 @@
 
 #include "gc/heap.h"
 #include "gc/pacer.h"
-#include "runtime/collector_support.h"
 
 namespace stw::gc {
 

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <stwlab/detail/function_ref.h>
+#include <stwlab/runtime/collector_support.h>
 
 #include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "runtime/collector_support.h"
 
 namespace stw::gc {
 

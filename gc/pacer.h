@@ -1,12 +1,13 @@
 // Counts the heap's bytes, and says when a collection is due.
 #pragma once
 
+#include <stwlab/runtime/collector_support.h>
+#include <stwlab/runtime/memory.h>
+
 #include <atomic>
 #include <cstdint>
 
 #include "gc/heap.h"
-#include "runtime/collector_support.h"
-#include "runtime/platform/memory.h"
 
 namespace stw::gc {
 

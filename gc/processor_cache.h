@@ -2,12 +2,11 @@
 #pragma once
 
 #include <stwlab/detail/heap_access.h>
+#include <stwlab/runtime/collector_support.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-
-#include "runtime/collector_support.h"
 
 namespace stw::gc {
 

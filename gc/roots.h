@@ -1,9 +1,9 @@
 // The roots of a stopped world, in parts that several threads can share out.
 #pragma once
 
-#include <cstddef>
+#include <stwlab/runtime/collector_support.h>
 
-#include "runtime/collector_support.h"
+#include <cstddef>
 
 // For a function that reads memory as plain words, whatever it holds and whoever is writing it.
 #define STW_CONSERVATIVE __attribute__((no_sanitize("address", "thread")))

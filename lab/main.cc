@@ -1,6 +1,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+
 #include <csignal>
 
 #include "lab/commands/commands.h"
@@ -49,8 +50,7 @@ void add_experiment_options(CLI::App& command, Arguments& arguments) {
   for (const Option& option : options()) {
     Strings& given = arguments.options[option.name];
     if (option.kind == Kind::kSwitch) {
-      command.add_flag_callback(
-          "--" + option.name, [&] { given = {"true"}; }, option.help);
+      command.add_flag_callback("--" + option.name, [&] { given = {"true"}; }, option.help);
       continue;
     }
     std::string help = option.help;

@@ -1,4 +1,4 @@
-/* runtime/signals.cc, and the policies that use it. */
+/* runtime/mutator/signals.cc, and the policies that use it. */
 
 inline mark(id) {
   target = ps[id].machine;

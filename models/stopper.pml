@@ -1,4 +1,4 @@
-/* The side that asks: runtime/stopper.cc. With two Ps, there is one other to wait for. */
+/* The side that asks: runtime/stop/stopper.cc. With two Ps, there is one other to wait for. */
 
 #define other (1 - ms[me].processor)
 

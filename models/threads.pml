@@ -1,4 +1,4 @@
-/* What goroutines and sysmon do: runtime/preempt.cc, scheduler.cc, syscall.cc and sysmon.cc. */
+/* What goroutines and sysmon do: runtime/scheduler/preempt.cc, scheduler.cc, syscall.cc and sysmon.cc. */
 
 inline stop_if_asked() {
   if :: is_stopping(epoch) -> stop_in_place() :: else fi

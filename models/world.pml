@@ -1,4 +1,4 @@
-/* The side of the Ps: runtime/world.cc, machine.cc and idle.cc. */
+/* The side of the Ps: runtime/stop/world.cc, machine.cc and idle.cc. */
 
 #define anyone_queued (ms[0].in_global_queue || ms[1].in_global_queue || ms[2].in_global_queue)
 

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cc platform/*.cc platform/*.S policies/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS */*.cc */*.S)
+list(FILTER sources EXCLUDE REGEX "/runtime/plugin/[^/]*$")
 target_sources(stwlab_core PRIVATE ${sources})
 
 # ThreadSanitizer stands in for libc's locks too, ahead of us, and must see the library's own.

@@ -1,6 +1,3 @@
-add_subdirectory(harness)
-add_subdirectory(runner)
-
 foreach(name
     calls spin mixed chunks memmove channels alloc syscalls idle trees window server
     inlined spinwait encode clear eintr storm mutex)

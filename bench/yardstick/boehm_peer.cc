@@ -52,8 +52,7 @@ Samples time_stops() {
 Samples time_tree(long mib, bool shuffled) {
   const std::size_t nodes = tree_nodes(mib);
   const std::span index(static_cast<Node**>(GC_MALLOC(nodes * sizeof(void*))), nodes);
-  return time_collections(
-      root, index, shuffled, [] { return GC_NEW(Node); }, GC_gcollect);
+  return time_collections(root, index, shuffled, [] { return GC_NEW(Node); }, GC_gcollect);
 }
 
 }  // namespace

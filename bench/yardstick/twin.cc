@@ -9,7 +9,7 @@
 
 #include "bench/runtime/operations.h"
 #include "bench/yardstick/peer.h"
-#include "workloads/harness/process_status.h"
+#include "harness/process_status.h"
 #include "workloads/tree.h"
 
 namespace stw::bench {

@@ -104,7 +104,7 @@ Verdict judge(const Row& row, const Trials& trials) {
 
 lab::Table tabulate(const std::vector<Verdict>& verdicts) {
   lab::Table table;
-  const auto add = [&](const char* title, lab::Align align, std::string Verdict::*field) {
+  const auto add = [&](const char* title, lab::Align align, std::string Verdict::* field) {
     table.add(title, align, verdicts, [field](const Verdict& verdict) { return verdict.*field; });
   };
   add("row", lab::Align::kLeft, &Verdict::row);

@@ -1,5 +1,6 @@
 #include "gc/boehm/library.h"
 
+#include <stwlab/runtime/memory.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,7 +15,6 @@
 
 #include "gc/boehm/libgc.h"
 #include "gc/roots.h"
-#include "runtime/platform/memory.h"
 #include "runtime/platform/next_symbol.h"
 
 namespace stw::gc::libgc {

@@ -3,11 +3,12 @@
 // version. No goroutine may be stopped inside it, so every call is in a Region or a stop.
 #pragma once
 
+#include <stwlab/runtime/collector_support.h>
+
 #include <cstddef>
 #include <cstdint>
 
 #include "gc/collector.h"
-#include "runtime/collector_support.h"
 
 namespace stw::gc::libgc {
 

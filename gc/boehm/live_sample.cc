@@ -1,12 +1,12 @@
 #include "gc/boehm/live_sample.h"
 
 #include <stwlab/goroutine.h>
+#include <stwlab/runtime/memory.h>
 
 #include <algorithm>
 
 #include "gc/boehm/libgc.h"
 #include "gc/boehm/library.h"
-#include "runtime/platform/memory.h"
 
 namespace stw::gc {
 

@@ -1,12 +1,12 @@
 #include "gc/concurrent/concurrent.h"
 
 #include <stwlab/goroutine.h>
+#include <stwlab/runtime/lock.h>
 
 #include <algorithm>
 
 #include "gc/fault.h"
 #include "gc/processor_cache.h"
-#include "runtime/platform/lock.h"
 
 namespace stw::gc {
 namespace {
@@ -156,8 +156,7 @@ StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<boo
     roots_left_.store(true, std::memory_order_relaxed);
     set_marking(true);
   };
-  return transition(
-      reason, [&] { return !marking() && wanted(); }, start);
+  return transition(reason, [&] { return !marking() && wanted(); }, start);
 }
 
 StopOutcome Concurrent::finish_marking(StopReason reason) {
@@ -176,8 +175,8 @@ StopOutcome Concurrent::finish_marking(StopReason reason) {
     rt::end_root_snapshot(stop);
     end_cycle(stop, root_bytes_.load(std::memory_order_relaxed));
   };
-  const StopOutcome outcome = transition(
-      reason, [&] { return marking() && out_of_work(); }, finish);
+  const StopOutcome outcome =
+      transition(reason, [&] { return marking() && out_of_work(); }, finish);
   if (ended) after_cycle();
   return outcome;
 }

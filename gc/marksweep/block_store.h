@@ -1,12 +1,13 @@
 // Hands out free blocks, lowest address first, and gives spare ones back to the OS from the top.
 #pragma once
 
+#include <stwlab/runtime/lock.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
 
 #include "gc/marksweep/layout.h"
-#include "runtime/platform/lock.h"
 
 namespace stw::gc {
 

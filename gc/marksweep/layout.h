@@ -10,12 +10,11 @@
 #pragma once
 
 #include <stwlab/detail/size_class.h>
+#include <stwlab/runtime/memory.h>
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-
-#include "runtime/platform/memory.h"
 
 namespace stw::gc {
 

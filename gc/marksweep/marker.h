@@ -1,6 +1,8 @@
 // Conservative marking, by any number of Ps at once, with the world stopped or running.
 #pragma once
 
+#include <stwlab/runtime/collector_support.h>
+
 #include <atomic>
 #include <cstdint>
 #include <vector>
@@ -8,7 +10,6 @@
 #include "gc/marksweep/layout.h"
 #include "gc/marksweep/tracer.h"
 #include "gc/marksweep/work_pool.h"
-#include "runtime/collector_support.h"
 
 namespace stw::gc {
 

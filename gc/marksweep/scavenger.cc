@@ -60,8 +60,7 @@ bool Scavenger::has_excess() const {
 void Scavenger::wake_if_needed() {
   if (!has_excess() || woken_.exchange(true)) return;
   if (!started_.exchange(true)) {
-    rt::go_system(
-        "scavenger", [](void* self) { static_cast<Scavenger*>(self)->live(); }, this);
+    rt::go_system("scavenger", [](void* self) { static_cast<Scavenger*>(self)->live(); }, this);
   }
   wake_.release();
 }

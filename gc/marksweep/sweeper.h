@@ -4,13 +4,14 @@
 // Every block is swept before the next marking begins, so a marker never sees a block being freed.
 #pragma once
 
+#include <stwlab/runtime/collector_support.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
 
 #include "gc/marksweep/block_store.h"
 #include "gc/marksweep/layout.h"
-#include "runtime/collector_support.h"
 
 namespace stw::gc {
 

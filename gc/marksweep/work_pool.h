@@ -5,15 +5,15 @@
 // shelves, and a P that goes idle takes none with it.
 #pragma once
 
+#include <stwlab/runtime/lock.h>
+#include <stwlab/runtime/memory.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
-
-#include "runtime/platform/lock.h"
-#include "runtime/platform/memory.h"
 
 namespace stw::gc {
 

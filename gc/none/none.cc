@@ -1,6 +1,6 @@
 #include "gc/none/none.h"
 
-#include "runtime/platform/memory.h"
+#include <stwlab/runtime/memory.h>
 
 namespace stw::gc {
 

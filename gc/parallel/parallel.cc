@@ -1,6 +1,7 @@
 #include "gc/parallel/parallel.h"
 
 #include <stwlab/goroutine.h>
+#include <stwlab/runtime/lock.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +9,6 @@
 #include <mutex>
 
 #include "gc/roots.h"
-#include "runtime/platform/lock.h"
 
 namespace stw::gc {
 namespace {

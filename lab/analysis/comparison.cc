@@ -19,7 +19,7 @@ std::string label(const Dataset& dataset, const Cell& cell) {
   return dataset.label(cell, {kPolicy}) + " " + printable(cell.first().preempt);
 }
 
-void add_changes(std::vector<Change>& changes, const std::string& name, Measure Series::*measure,
+void add_changes(std::vector<Change>& changes, const std::string& name, Measure Series::* measure,
                  const Series& before, const Series& after) {
   for (const auto percentile : {&Measure::run_p50, &Measure::run_p99}) {
     const std::vector<Estimate>& old_runs = before.*measure.*percentile;

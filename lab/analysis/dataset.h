@@ -1,6 +1,8 @@
 // Runs pooled into cells: what every table and figure is made from.
 #pragma once
 
+#include <stwlab/run.h>
+
 #include <set>
 
 #include "lab/analysis/identity.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "workloads/runner/run_record.h"
+#include "records/run_record.h"
 
 namespace stw::lab {
 

@@ -5,7 +5,7 @@
 
 #include "lab/analysis/places.h"
 #include "lab/analysis/statistics.h"
-#include "workloads/runner/run_record.h"
+#include "records/run_record.h"
 
 namespace stw::lab {
 

@@ -1,9 +1,11 @@
 // What the machine is, and how much it disturbs a measurement.
 #pragma once
 
+#include <stwlab/run.h>
+
 #include <chrono>
 
-#include "workloads/runner/run_record.h"
+#include "records/run_record.h"
 
 namespace stw::lab {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/runner/request.h"
 #include "lab/measure/machine.h"
 #include "lab/measure/progress.h"
 #include "lab/support/process.h"
-#include "workloads/runner/request.h"
 
 namespace stw::lab {
 namespace {

@@ -11,7 +11,7 @@
 #include <set>
 
 #include "lab/support/files.h"
-#include "workloads/runner/result_file.h"
+#include "records/result_file.h"
 
 namespace stw::lab {
 

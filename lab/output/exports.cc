@@ -23,7 +23,7 @@ std::string csv_value(const Values& values, const std::string& key) {
   return std::holds_alternative<std::string>(found->second) ? csv_text(text) : text;
 }
 
-std::string per_p(const StopRecord& stop, std::optional<std::int64_t> ProcessorRecord::*time) {
+std::string per_p(const StopRecord& stop, std::optional<std::int64_t> ProcessorRecord::* time) {
   Strings times;
   for (const ProcessorRecord& p : stop.ps) {
     if (p.*time) times.push_back(fmt::format("P{}={}", &p - stop.ps.data(), *(p.*time)));

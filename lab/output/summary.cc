@@ -115,8 +115,7 @@ Table stops_table(const Dataset& dataset) {
     table.add(title, align, rows, [&](const Row& row) { return cell(row.series()); });
   };
 
-  add_identity_columns(
-      table, dataset, rows, [](const Row& row) -> auto& { return *row.cell; });
+  add_identity_columns(table, dataset, rows, [](const Row& row) -> auto& { return *row.cell; });
   if (any([](const Row& row) { return row.kind != StopKind::kForced; })) {
     table.add("reason", Align::kLeft, rows, [](const Row& row) { return name_of(row.kind); });
   }
@@ -161,8 +160,7 @@ Table metrics_table(const Dataset& dataset) {
                        [&](const std::string& name) { return cell->metric(name).empty(); });
   });
   Table table;
-  add_identity_columns(
-      table, dataset, cells, [](const Cell* cell) -> auto& { return *cell; });
+  add_identity_columns(table, dataset, cells, [](const Cell* cell) -> auto& { return *cell; });
   for (const std::string& name : names) {
     table.add(name, Align::kRight, cells, [&](const Cell* cell) {
       const std::vector<Estimate> runs = cell->metric(name);

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/runner/request.h"
 #include "lab/plan/cache.h"
 #include "lab/support/process.h"
-#include "workloads/runner/request.h"
 
 namespace stw::lab {
 namespace {
@@ -41,7 +41,7 @@ Strings command_line(const Source& source, const Build& build) {
 }
 
 std::string command_key(const Source& source, Strings line) {
-  struct stat compiler {};
+  struct stat compiler{};
   stat(compiler_path().c_str(), &compiler);
   line.push_back(fmt::format("{} {}", compiler.st_size, compiler.st_mtime));
   line.push_back(source.directory);

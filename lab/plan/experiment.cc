@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workloads/runner/request.h"
+#include "harness/runner/request.h"
 
 namespace stw::lab {
 namespace {

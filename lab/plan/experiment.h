@@ -2,6 +2,8 @@
 // give one, so that they have the same keys and the same checks.
 #pragma once
 
+#include <stwlab/run.h>
+
 #include <map>
 
 #include "lab/support/files.h"

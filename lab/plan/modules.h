@@ -1,6 +1,8 @@
 // From a workload's name or source file to a module that the runner can load.
 #pragma once
 
+#include <stwlab/run.h>
+
 #include "lab/support/files.h"
 #include "lab/support/units.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "harness/runner/request.h"
 #include "lab/plan/matrix.h"
 #include "lab/support/process.h"
-#include "workloads/runner/request.h"
 
 namespace stw::lab {
 namespace {

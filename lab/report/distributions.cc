@@ -40,7 +40,7 @@ std::string percentile_axis(std::size_t most_samples, double pixels) {
   return fmt::format("set logscale x; set xrange [1:{}]\n{}", end, set_ticks('x', ticks));
 }
 
-Plot percentiles_plot(Groups groups, Measure Series::*measure, const std::string& title) {
+Plot percentiles_plot(Groups groups, Measure Series::* measure, const std::string& title) {
   const Grid grid(groups.size(), 3);
   Plot plot(grid.height());
   plot.policy_legend(policies_in(groups));
@@ -100,7 +100,7 @@ Plot utilisation_plot(Groups groups) {
 
 void add_percentiles(Figures& figures) {
   const std::vector<Group> groups = figures.groups();
-  const auto add = [&](const char* name, Measure Series::*measure, const std::string& title) {
+  const auto add = [&](const char* name, Measure Series::* measure, const std::string& title) {
     figures.add_pages(
         {name, "Percentiles of the " + title,
          "All requests or heap stops of a cell, pooled. A curve ends at its maximum. A dashed line "

@@ -84,9 +84,8 @@ std::string machines_html(const Dataset& dataset) {
   }
   keys.erase("machine");
   Table table;
-  table.add("", Align::kLeft, keys, [](const std::string& key) {
-    return Dimension{Aspect::kSetting, key}.name();
-  });
+  table.add("", Align::kLeft, keys,
+            [](const std::string& key) { return Dimension{Aspect::kSetting, key}.name(); });
   for (const auto& machine : dataset.machines()) {
     table.add(machine.first, Align::kLeft, keys, [&](const std::string& key) {
       const auto found = machine.second.find(key);

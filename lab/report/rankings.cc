@@ -130,13 +130,13 @@ void add_overview(Figures& figures) {
        "percentile. An "
        "arrow means that stops were given up at the deadline: the truth lies further right."},
       figures.groups_with_empty_rows(), 20, [](Groups groups) {
-        return dot_plot(
-            groups, Axis(), "time-to-safepoint, p50 to p99",
-            [](const Row& row) -> std::optional<Interval> {
-              const Distribution& ttsp = row.series().ttsp.all;
-              if (ttsp.size() == 0) return std::nullopt;
-              return Interval{ttsp.percentile(0.5), ttsp.percentile(0.5), ttsp.percentile(0.99)};
-            });
+        return dot_plot(groups, Axis(), "time-to-safepoint, p50 to p99",
+                        [](const Row& row) -> std::optional<Interval> {
+                          const Distribution& ttsp = row.series().ttsp.all;
+                          if (ttsp.size() == 0) return std::nullopt;
+                          return Interval{ttsp.percentile(0.5), ttsp.percentile(0.5),
+                                          ttsp.percentile(0.99)};
+                        });
       });
 }
 

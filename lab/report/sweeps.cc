@@ -57,7 +57,7 @@ class SweptAxis {
 };
 
 void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& policy,
-               Measure Series::*measure, const std::function<double(const Row&)>& x_of) {
+               Measure Series::* measure, const std::function<double(const Row&)>& x_of) {
   const Style style = style_of(policy);
   std::vector<std::vector<double>> line;
   std::array<std::vector<std::vector<double>>, 2> markers;  // filled, open

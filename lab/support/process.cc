@@ -14,7 +14,7 @@
 #include <cstring>
 #include <thread>
 
-#include "workloads/runner/request.h"
+#include "harness/runner/request.h"
 
 namespace stw::lab {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "workloads/runner/result_file.h"
+#include "records/result_file.h"
 
 namespace stw::lab {
 

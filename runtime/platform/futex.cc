@@ -1,6 +1,5 @@
-#include "runtime/platform/futex.h"
-
 #include <linux/futex.h>
+#include <stwlab/runtime/futex.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,8 +1,6 @@
-#include "runtime/platform/lock.h"
-
 #include <sched.h>
-
-#include "runtime/platform/futex.h"
+#include <stwlab/runtime/futex.h>
+#include <stwlab/runtime/lock.h>
 
 namespace stw::rt {
 namespace {

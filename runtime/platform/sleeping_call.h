@@ -1,13 +1,12 @@
 // The syscall in which another thread of this process sleeps. Calls no malloc.
 #pragma once
 
+#include <stwlab/runtime/clock.h>
 #include <sys/types.h>
 
 #include <array>
 #include <cstdint>
 #include <optional>
-
-#include "runtime/clock.h"
 
 namespace stw::rt {
 

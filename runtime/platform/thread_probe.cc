@@ -9,8 +9,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "runtime/base/settings.h"
 #include "runtime/platform/sleeping_call.h"
-#include "runtime/settings.h"
 
 namespace stw::rt {
 namespace {

@@ -1,6 +1,7 @@
 // What the kernel says of another thread of this process. Calls no malloc.
 #pragma once
 
+#include <stwlab/runtime/clock.h>
 #include <sys/types.h>
 
 #include <atomic>
@@ -8,7 +9,6 @@
 #include <optional>
 #include <span>
 
-#include "runtime/clock.h"
 #include "runtime/platform/registers.h"
 
 namespace stw::rt {

@@ -5,7 +5,7 @@
 
 namespace stw::plugin {
 
-// Gives those of `function` a write barrier. runtime/overwrite.cc has the other half.
+// Gives those of `function` a write barrier. runtime/roots/overwrite.cc has the other half.
 void add_barriers_to_overwrites(tree function);
 
 }  // namespace stw::plugin

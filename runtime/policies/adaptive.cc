@@ -4,8 +4,8 @@
 // thread, so it can stand still at any instruction outside the runtime, provided that the stopper
 // takes no lock that it could hold. A time slice is different: other goroutines run meanwhile, and
 // they do call malloc.
-#include "runtime/policy.h"
-#include "runtime/signals.h"
+#include "runtime/mutator/signals.h"
+#include "runtime/stop/policy.h"
 
 namespace stw::rt {
 namespace {

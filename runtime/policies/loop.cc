@@ -1,4 +1,4 @@
-#include "runtime/policy.h"
+#include "runtime/stop/policy.h"
 
 namespace stw::rt {
 

@@ -1,11 +1,11 @@
 // Loops read a page, with no compare and no branch, and protecting the page makes them fault.
+#include <stwlab/runtime/futex.h>
 #include <sys/mman.h>
 
 #include <mutex>
 
-#include "runtime/code_map.h"
-#include "runtime/platform/futex.h"
-#include "runtime/policy.h"
+#include "runtime/mutator/code_map.h"
+#include "runtime/stop/policy.h"
 
 namespace stw::rt {
 namespace {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "runtime/policy.h"
+#include "runtime/stop/policy.h"
 
 // One entry for each policies/NAME.cc, in the order that tables show them.
 #define STW_POLICIES(X) X(none) X(sysmon) X(prologue) X(loop) X(page) X(signal) X(adaptive)

@@ -1,7 +1,7 @@
 // Go's asynchronous preemption: a signal goes with every mark, and counts only in the program's
 // own code.
-#include "runtime/policy.h"
-#include "runtime/signals.h"
+#include "runtime/mutator/signals.h"
+#include "runtime/stop/policy.h"
 
 namespace stw::rt {
 namespace {

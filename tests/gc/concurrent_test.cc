@@ -1,4 +1,6 @@
 // What is particular to marking beside the program.
+#include <stwlab/runtime/memory.h>
+
 #include <array>
 #include <cstring>
 #include <fstream>
@@ -6,7 +8,6 @@
 #include <thread>
 
 #include "gc/fault.h"
-#include "runtime/platform/memory.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {

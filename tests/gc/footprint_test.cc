@@ -1,10 +1,10 @@
 // The memory and the address space that a run takes, and what the runtime itself keeps alive.
+#include <stwlab/runtime/collector_support.h>
 #include <sys/resource.h>
 
 #include <new>
 
 #include "gc/heap.h"
-#include "runtime/collector_support.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {
@@ -210,8 +210,7 @@ TEST_P(AddressSpace, OfEightGiBIsEnoughForAHeapLimitOf512MiB) {
 STW_TEST_SUITE(SystemGoroutines, .policies = {"adaptive"}, .procs = {1, 2});
 
 void start_sleeper() {
-  rt::go_system(
-      "sleeper", [](void*) { sleep(1h); }, nullptr);
+  rt::go_system("sleeper", [](void*) { sleep(1h); }, nullptr);
   sleep(1ms);
 }
 

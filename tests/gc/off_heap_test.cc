@@ -13,7 +13,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "runtime/malloc_roots.h"
+#include "runtime/roots/malloc_roots.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {

@@ -1,8 +1,9 @@
 // Goroutines that are stopped at an arbitrary instruction.
+#include <stwlab/runtime/memory.h>
+
 #include <array>
 
 #include "gc/collector.h"
-#include "runtime/platform/memory.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {

@@ -1,6 +1,8 @@
 // What goroutines that have ended leave behind, and stacks that have no guard page.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <stwlab/runtime/collector_support.h>
+#include <stwlab/runtime/memory.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -10,8 +12,6 @@
 #include <cstddef>
 #include <functional>
 
-#include "runtime/collector_support.h"
-#include "runtime/platform/memory.h"
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {

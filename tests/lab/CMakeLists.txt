@@ -1,8 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
-add_executable(lab_tests
-  bad_input_test.cc blame_test.cc command.cc compare_test.cc dataset_test.cc own_code_test.cc
-  report_test.cc result_file_test.cc run_test.cc sampling_test.cc statistics_test.cc sweep_test.cc text_test.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(lab_tests ${sources})
 target_link_libraries(lab_tests PRIVATE
   stwlab_lab stwlab_strict GTest::gtest_main nlohmann_json::nlohmann_json)
 target_compile_definitions(lab_tests PRIVATE

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "harness/request_schedule.h"
 #include "lab/analysis/series.h"
-#include "workloads/harness/request_schedule.h"
 
 namespace stw::lab {
 namespace {

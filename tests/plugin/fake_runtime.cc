@@ -2,6 +2,8 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <stwlab/runtime/guard.h>
+#include <stwlab/runtime/memory.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -11,8 +13,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "runtime/platform/guard.h"
-#include "runtime/platform/memory.h"
 #include "runtime/platform/registers.h"
 
 namespace stw::testing {

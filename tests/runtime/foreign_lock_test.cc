@@ -10,7 +10,7 @@
 #include <mutex>
 #include <semaphore>
 
-#include "runtime/machine.h"
+#include "runtime/scheduler/machine.h"
 #include "tests/runtime/foreign_library.h"
 #include "tests/runtime/helpers.h"
 

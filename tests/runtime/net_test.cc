@@ -1,9 +1,9 @@
+#include <unistd.h>
+
 #include <numeric>
 #include <system_error>
 #include <thread>
 #include <vector>
-
-#include <unistd.h>
 
 #include "tests/runtime/helpers.h"
 

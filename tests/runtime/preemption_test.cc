@@ -1,4 +1,5 @@
 // Time slices and stops, under every policy.
+#include <stwlab/runtime/collector_support.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -8,7 +9,6 @@
 #include <csignal>
 #include <thread>
 
-#include "runtime/collector_support.h"
 #include "tests/runtime/helpers.h"
 
 namespace stw::test {

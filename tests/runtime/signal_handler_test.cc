@@ -63,7 +63,7 @@ TEST_P(ProgramHandlers, FromDuringTheRunDoNotReplaceOurs) {
   expect_no_time_out([] {
     // ThreadSanitizer keeps a library's calls from us.
     if (kThreadSanitizer) {
-      struct sigaction action {};
+      struct sigaction action{};
       action.sa_sigaction = commit_page;
       action.sa_flags = SA_SIGINFO;
       sigaction(SIGSEGV, &action, nullptr);
@@ -75,7 +75,7 @@ TEST_P(ProgramHandlers, FromDuringTheRunDoNotReplaceOurs) {
     touch_new_page();
     blocking([] { raise(SIGURG); });
 
-    struct sigaction seen {};
+    struct sigaction seen{};
     sigaction(SIGSEGV, nullptr, &seen);
     EXPECT_EQ(seen.sa_sigaction, commit_page);
   });

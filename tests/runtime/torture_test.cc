@@ -117,17 +117,33 @@ class Tormentor {
   std::minstd_rand random_;
 };
 
-long count_entries(const char* path) {
+// The number of entries for which `counts(target)` is true. The target is empty unless it is a
+// link.
+template <class Counts>
+long count_entries(const char* path, Counts counts) {
   DIR* directory = opendir(path);
   long count = 0;
-  while (readdir(directory) != nullptr) ++count;
+  while (const dirent* entry = readdir(directory)) {
+    std::array<char, 16> target{};
+    std::ignore = readlinkat(dirfd(directory), entry->d_name, target.data(), target.size() - 1);
+    if (counts(std::string_view(target.data()))) ++count;
+  }
   closedir(directory);
   return count;
 }
 
+bool is_in_procfs(std::string_view target) { return target.starts_with("/proc/"); }
+
+// Sysmon, the supervisor and a stopper each open a file of procfs for a moment, whenever they like.
+// Counting descriptors takes one more.
+constexpr long kMostProcfsFiles = 4;
+
 struct Usage {
-  long threads = count_entries("/proc/self/task");
-  long descriptors = count_entries("/proc/self/fd");
+  long threads = count_entries("/proc/self/task", [](std::string_view) { return true; });
+  long procfs_files = count_entries("/proc/self/fd", is_in_procfs);
+  long descriptors = count_entries("/proc/self/fd", [](std::string_view target) {
+    return !target.empty() && !is_in_procfs(target);
+  });
   long resident_bytes = [] {
     long pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -168,6 +184,7 @@ TEST_P(Torture, LosesNothingAndLeaksNothing) {
     torment(stops, config.seed + 1);
     const Usage after;
     EXPECT_EQ(after.descriptors, before.descriptors);
+    EXPECT_LE(after.procfs_files, kMostProcfsFiles);
     // Threads are kept for reuse, so they are bounded by the goroutines that can hold one at once.
     EXPECT_LE(after.threads, before.threads + procs() + 8 * kTormentors);
     if (config.gc == "none" || kAddressSanitizer || kThreadSanitizer) return;

@@ -1,4 +1,4 @@
-#include "runtime/verdict.h"
+#include "runtime/observe/verdict.h"
 
 #include <gtest/gtest.h>
 

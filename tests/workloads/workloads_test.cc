@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "harness/workload_run.h"
 #include "tests/support/runtime_test.h"
-#include "workloads/runner/workload_run.h"
 
 namespace stw::test {
 namespace {
@@ -133,7 +133,7 @@ WORKLOAD_SUITE(ClassicScene, HoldoutTest, .policies = {"prologue"}, .procs = {4}
 WORKLOAD_SUITE(HeapLoads, WorkloadTest, .policies = {"prologue", "page", "adaptive"}, .procs = {2},
                .collectors = {"boehm", "parallel", "concurrent"});
 
-long total(const Result& result, std::uint32_t SignalCounts::*field) {
+long total(const Result& result, std::uint32_t SignalCounts::* field) {
   long sum = 0;
   for (const StopRecord& stop : result.stops) sum += stop.signals.*field;
   return sum;

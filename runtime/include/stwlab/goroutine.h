@@ -32,9 +32,9 @@ void call_closure(void* bytes) {
 }
 
 template <class Body>
-inline constexpr bool kFitsInline = kPlainBytes<Body> &&
-                                    sizeof(Body) <= sizeof(InlineClosure::bytes) &&
-                                    std::alignment_of_v<Body> <= alignof(InlineClosure);
+inline constexpr bool kFitsInline =
+    kPlainBytes<Body> && sizeof(Body) <= sizeof(InlineClosure::bytes) &&
+    std::alignment_of_v<Body> <= alignof(InlineClosure);
 
 // Rounds up, and saturates.
 template <class Rep, class Period>

@@ -33,7 +33,7 @@ struct RootBlockDeleter {
 // its locks. Any other value travels as a pointer to its box.
 template <class T>
 inline constexpr bool kPlainBytes =
-    std::is_trivially_copy_constructible_v<T>&& std::is_trivially_destructible_v<T>;
+    std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
 
 template <class T>
 using Box = std::unique_ptr<T, RootBlockDeleter<T>>;

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+#include <stwlab/run.h>
+
+#include "gc/heap.h"
+#include "harness/config.h"
+#include "harness/crash_report.h"
+#include "harness/deadlock.h"
+#include "harness/logs.h"
+#include "harness/plain_threads.h"
+#include "harness/process_status.h"
+#include "harness/requester.h"
+#include "runtime/mutator/code_map.h"
+#include "runtime/observe/stop_log.h"
+#include "runtime/scheduler/machine.h"
+#include "runtime/scheduler/stack.h"
+#include "runtime/stop/policy.h"
+#include "runtime/supervisor/supervisor.h"
+#include "runtime/supervisor/sysmon.h"
+
+namespace stw {
+namespace {
+
+constexpr std::chrono::seconds kSetUpAllowance(30);
+
+void add_scheduler_metrics(std::map<std::string, double>& metrics) {
+  for (const rt::Processor& p : rt::processors) {
+    metrics["goroutines_started"] += static_cast<double>(p.spawned);
+    metrics["steals"] += static_cast<double>(p.steals);
+    metrics["preemptions"] += static_cast<double>(p.preemptions);
+  }
+  metrics["syscall_hand_offs"] = static_cast<double>(rt::syscall_hand_offs());
+  metrics["threads"] = rt::machine_count();
+}
+
+// How far a run has got. Its first goroutine writes it, and may be frozen at any point.
+struct Progress {
+  bool setting_up = false;
+  rt::Time measuring_since{};
+  std::size_t first_stop = 0;  // those before it in the log were made during set-up
+  rt::Duration plain_cpu_before{};
+  harness::PlainThreads plain_threads{};
+  harness::Requester requester{};
+};
+
+void first_goroutine(const Config& config, const std::function<void()>& main, Progress& progress) {
+  if (config.stops != 0) {
+    progress.plain_threads.note_runtime_threads();
+    harness::warm_up();
+  }
+  main();
+  if (!progress.setting_up) rt::end_run(EndedBy::kFinished);
+  {
+    const rt::Region region;
+    progress.setting_up = false;
+    progress.measuring_since = rt::now();
+    progress.first_stop = rt::logged_stops();
+    rt::set_time_limit(rt::later(progress.measuring_since, config.duration));
+  }
+  if (config.stops == 0) return;
+  progress.plain_cpu_before = progress.plain_threads.cpu_time();
+  progress.requester.run(config);
+}
+
+void claim_process() {
+  static std::atomic<bool> claimed;
+  if (claimed.exchange(true))
+    throw std::logic_error("stw::run can be called only once in a process");
+}
+
+}  // namespace
+
+Result run(const Config& config, const std::function<void()>& main) {
+  validate(config);
+  const rt::Settings settings = harness::runtime_settings(config);
+  const std::string problem =
+      rt::instrumentation_problem(settings.policy->traits().instrumentation);
+  if (!problem.empty()) {
+    throw std::invalid_argument(
+        fmt::format("the policy '{}' cannot run: {}", config.preempt, problem));
+  }
+  claim_process();
+
+  Result result;
+  result.procs = settings.procs;
+  result.oversubscribed = settings.procs > settings.usable_cpus;
+  result.heap_limit =
+      config.heap_limit == 0 ? rt::affordable_bytes(usable_memory() / 4, 8) : config.heap_limit;
+  Progress progress{.setting_up = config.stops != 0 || config.wait_for_goroutines};
+  harness::report_crashes();
+  gc::start_heap({config.gc, settings.procs, settings.usable_cpus, result.heap_limit,
+                  config.heap_growth, config.verify_heap});
+
+  progress.measuring_since = rt::now();
+  const rt::Duration limit = progress.setting_up
+                                 ? std::max<rt::Duration>(config.duration, kSetUpAllowance)
+                                 : config.duration;
+  const rt::Ending& ending = rt::supervise(settings, rt::later(progress.measuring_since, limit),
+                                           [&] { first_goroutine(config, main, progress); });
+
+  // getrusage would also count the program that this process was before its exec.
+  result.peak_rss_bytes = harness::status_bytes("VmHWM");
+  result.outcome = ending.outcome;
+  result.ended_by = ending.ended_by;
+  result.error = ending.error.data();
+  result.wall_ns = std::max<std::int64_t>((ending.at - progress.measuring_since).count(), 0);
+  if (config.stops != 0 && !progress.setting_up) {
+    const rt::Duration used = progress.plain_threads.cpu_time() - progress.plain_cpu_before;
+    result.plain_thread_cpu_ns = std::max<std::int64_t>(used.count(), 0);
+  }
+  if (ending.deadlocked) result.error += harness::describe_sleeping_goroutines();
+  if (progress.setting_up && ending.ended_by == EndedBy::kDuration) {
+    result.outcome = Outcome::kFailed;
+    result.error =
+        "the set-up function did not return; it should start goroutines and leave the work to them";
+  }
+  // It may have been frozen before it was next checked, and any other fault may follow from it.
+  if (const rt::Goroutine* g = rt::overflowed_goroutine()) {
+    result.outcome = Outcome::kFailed;
+    result.error = rt::describe_overflow(*g).data();
+  }
+  add_scheduler_metrics(result.metrics);
+  gc::add_heap_metrics(result.metrics);
+  const std::size_t first_stop = progress.setting_up ? rt::logged_stops() : progress.first_stop;
+  harness::read_logs(progress.measuring_since, first_stop, result);
+  progress.requester.report(progress.measuring_since, ending.at, first_stop, result);
+  if (result.outcome == Outcome::kFailed) throw RunFailed(std::move(result));
+  return result;
+}
+
+}  // namespace stw

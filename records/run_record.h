@@ -1,0 +1,103 @@
+// One run, as the result file holds it. docs/formats.md describes each field.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "records/declarations.h"
+
+namespace stw::lab {
+
+using detail::ParamInfo;
+using detail::ParamType;
+using detail::Value;
+using detail::Values;
+using detail::WorkloadInfo;
+
+struct SourceLine {
+  std::string file;
+  int line = 0;
+  std::string text;
+};
+
+struct RunRecord : detail::WorkloadResult {
+  std::string id;  // equal for the same cell, seed and source: how a sweep knows what is done
+  std::string workload;
+  Values params;
+  std::vector<std::string> derived_params;  // those that followed from the number of Ps
+  std::string preempt;
+  std::string gc;
+  std::uint64_t seed = 0;
+  Values settings;
+  std::vector<std::string> derived_settings;  // those that the run chose for itself
+  bool endless = false;                       // the workload is declared so
+  std::string source_hash;
+  std::string runtime_hash;  // of the library and the plug-in
+  std::string build;         // as build_flavour() gives it
+  Values context;  // of the machine; the file stores it only where it differs from the file's
+  std::int64_t steal_ns = 0;
+  std::vector<SourceLine> source_lines;  // those that its holdouts name
+};
+
+// From bench/polls: the time with checks over the time with none, for each instrumentation.
+struct PollCost {
+  double geomean = 1;
+};
+using PollCosts = std::map<std::string, PollCost>;
+
+inline bool is_fault(Outcome outcome) {
+  return outcome != Outcome::kOk && outcome != Outcome::kHeldUp;
+}
+
+// Its process died or was killed, which may have been the machine's doing.
+inline bool is_lost(Outcome outcome) {
+  return outcome == Outcome::kCrashed || outcome == Outcome::kHung;
+}
+
+// The value under `key`, or T{} if there is none of that type. An integer serves as a double.
+template <class T>
+T value_of(const Values& values, std::string_view key) {
+  const auto found = values.find(key);
+  if (found == values.end()) return {};
+  if (const T* value = std::get_if<T>(&found->second)) return *value;
+  if constexpr (std::is_same_v<T, double>) {
+    return static_cast<double>(value_of<std::int64_t>(values, key));
+  }
+  return {};
+}
+
+// What each enumerator is called in files and tables, in the order of its declaration.
+constexpr auto names_of(StopReason) { return std::array{"forced", "heap"}; }
+constexpr auto names_of(Cause) {
+  return std::array{"not-asked", "no-safepoint", "foreign-code", "runtime",
+                    "blocked",   "off-cpu",      "page-fault",   "unknown"};
+}
+constexpr auto names_of(Code) {
+  return std::array{"unknown", "checked", "unchecked", "library", "kernel", "asleep", "runtime"};
+}
+constexpr auto names_of(Activity) {
+  return std::array{"idle", "requesting", "running", "runtime", "syscall", "stopped"};
+}
+constexpr auto names_of(Phase) {
+  return std::array{"none", "collect", "start-marking", "finish-marking"};
+}
+constexpr auto names_of(StallKind) {
+  return std::array{"assist", "sweep", "allocation", "root-scan"};
+}
+constexpr auto names_of(Outcome) {
+  return std::array{"ok", "held-up", "failed", "crashed", "hung"};
+}
+constexpr auto names_of(EndedBy) {
+  return std::array{"stops", "finished", "duration", "heap-limit"};
+}
+constexpr auto names_of(TraceKind) {
+  return std::array{"goroutine", "syscall", "mark", "hand-off", "signal-sent", "signal-refused"};
+}
+constexpr auto names_of(ParamType) { return std::array{"bool", "integer", "real", "text"}; }
+
+template <class Enum>
+std::string_view name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+}  // namespace stw::lab

@@ -1,0 +1,52 @@
+#include "runtime/mutator/placement.h"
+
+#include <sched.h>
+
+#include "runtime/scheduler/idle.h"
+
+namespace stw::rt {
+namespace {
+
+cpu_set_t allowed_cpus;
+
+}  // namespace
+
+void start_placement() {
+  if (sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus) != 0 && settings.pin) {
+    fail_run("cannot pin threads on a machine with more than %d CPUs", CPU_SETSIZE);
+  }
+}
+
+void bind_to_cpu(Machine& m, const Processor& p) {
+  int cpu = -1;
+  for (int left = p.id % CPU_COUNT(&allowed_cpus); left >= 0;) {
+    if (CPU_ISSET(++cpu, &allowed_cpus)) --left;
+  }
+  if (m.cpu.exchange(cpu + 1) == cpu + 1) return;
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(cpu, &only);
+  sched_setaffinity(m.probe.id(), sizeof only, &only);
+}
+
+void leave_shared_cpu() {
+  if (settings.pin || cpus_are_short()) return;
+  const Machine* self = current_machine();
+  const int own = self->probe.cpu();
+  cpu_set_t free = allowed_cpus;
+  bool shared_cpu = false;
+  for (const Processor& p : processors) {
+    const Machine* other = p.is(ProcessorState::kRunning) ? p.machine.load() : self;
+    const int cpu = other == self ? -1 : other->probe.cpu();
+    if (cpu < 0) continue;
+    shared_cpu |= cpu == own;
+    CPU_CLR(cpu, &free);
+  }
+  cpu_set_t before;
+  if (!shared_cpu || CPU_COUNT(&free) == 0 || sched_getaffinity(0, sizeof before, &before) != 0)
+    return;
+  sched_setaffinity(0, sizeof free, &free);
+  sched_setaffinity(0, sizeof before, &before);
+}
+
+}  // namespace stw::rt

@@ -1,0 +1,141 @@
+#include "runtime/scheduler/goroutine_roots.h"
+
+#include <sanitizer/lsan_interface.h>
+
+#include <algorithm>
+#include <cinttypes>
+
+#include "runtime/mutator/code_map.h"
+#include "runtime/roots/malloc_roots.h"
+#include "runtime/roots/root_block.h"
+#include "runtime/scheduler/spawn.h"
+#include "runtime/scheduler/stack.h"
+
+namespace stw::rt {
+namespace {
+
+constexpr std::size_t kGoroutinesPerPiece = 4;
+
+// What existed when the snapshot began, and how far advance_root_snapshot() has got through it.
+struct alignas(kCacheLineBytes) {
+  std::atomic<std::size_t> goroutines_left;
+} pending;
+
+void visit_words(std::uintptr_t begin, std::uintptr_t end, RangeVisitor visit) {
+  constexpr std::uintptr_t kMask = ~(sizeof(void*) - 1);
+  begin = (begin + sizeof(void*) - 1) & kMask;
+  end &= kMask;
+  if (begin < end) visit(reinterpret_cast<void*>(begin), reinterpret_cast<void*>(end));
+}
+
+void visit_roots_of(const Goroutine& g, RangeVisitor visit) {
+  if (g.state.load(std::memory_order_relaxed) == GoroutineState::kDead) return;
+  if (g.stack_top == nullptr) return visit(&g.closure, &g.closure + 1);
+  const void* from = g.held_stack_pointer;
+  if (from == nullptr) from = g.context.saved_stack_pointer();
+  // Only a goroutine that has ended the run, from some other stack, leaves no roots here.
+  const bool saved = from >= stack_base(g.stack_top) && from <= g.stack_top;
+  if (saved) return visit(from, g.stack_top);
+  if (ending() != nullptr) return;
+  fail_run("goroutine %" PRIu64
+           " \"%s\" was stopped on a stack that is not its own, so its roots cannot be found",
+           g.id, g.name.data());
+}
+
+// Returns false if somebody else is handing them over now.
+bool try_hand_over(Goroutine& g, Shade shade) {
+  const std::uint32_t number = root_snapshot.number;
+  std::uint32_t seen = g.snapshot.load(std::memory_order_acquire);
+  if (seen == number) return true;
+  if (seen == number + 1 || !g.snapshot.compare_exchange_strong(seen, number + 1)) return false;
+  if (!g.system)
+    visit_roots_of(g, [shade](const void* begin, const void* end) { shade(begin, end); });
+  g.snapshot.store(number, std::memory_order_release);  // pairs with hand_over_roots()
+  return true;
+}
+
+// Visits `range`, but for the globals in it that are known to hold no pointer.
+void visit_around(AddressRange range, std::span<const detail::PlainGlobal> plain,
+                  RangeVisitor visit) {
+  for (const detail::PlainGlobal& global : plain) {
+    if (!range.contains(global.address) || may_hold_pointers(global.contents)) continue;
+    visit_words(range.begin, global.address, visit);
+    range.begin = global.address + global.bytes;
+  }
+  visit_words(range.begin, range.end, visit);
+}
+
+}  // namespace
+
+constinit RootSnapshot root_snapshot{};
+
+void visit_globals(const WorldStop& /*stop*/, RangeVisitor visit) {
+  if (!heap_is_used()) return;
+  visit_malloc_roots(visit);
+  for (const CodeObject& object : instrumented_objects()) {
+    for (AddressRange range : object.data) {
+      // The poll page may be protected.
+      if (const auto page = reinterpret_cast<std::uintptr_t>(object.poll_page);
+          range.contains(page)) {
+        visit_around({range.begin, page}, object.plain_globals, visit);
+        range.begin = page + kPageBytes;
+      }
+      visit_around(range, object.plain_globals, visit);
+    }
+  }
+}
+
+void visit_root_blocks(const WorldStop& /*stop*/, RangeVisitor visit) {
+  visit_live_root_blocks(visit);
+}
+
+void visit_goroutine(const WorldStop& /*stop*/, std::size_t slot, RangeVisitor visit) {
+  const Goroutine& g = *goroutines_in_use()[slot];
+  if (!g.system) visit_roots_of(g, visit);
+}
+
+std::size_t goroutine_slots() { return goroutines_in_use().size(); }
+
+void begin_root_snapshot(const WorldStop& /*stop*/, Shade shade) {
+  root_snapshot.number += 2;
+  root_snapshot.shade.store(shade);
+  pending.goroutines_left.store(goroutine_slots(), std::memory_order_relaxed);
+  begin_root_block_snapshot();
+}
+
+bool advance_root_snapshot() {
+  const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed);
+  if (shade == nullptr) return false;
+  std::array<Goroutine*, kGoroutinesPerPiece> room;
+  const auto goroutines = claim_goroutines(pending.goroutines_left, room);
+  for (Goroutine* g : goroutines) try_hand_over(*g, shade);
+  return !goroutines.empty() || advance_root_block_snapshot(shade);
+}
+
+void end_root_snapshot(const WorldStop& /*stop*/) { root_snapshot.shade.store(nullptr); }
+
+void excuse_leftovers() {
+#ifdef __SANITIZE_ADDRESS__
+  const auto excuse = [](const void* begin, const void* end) {
+    __lsan_register_root_region(begin,
+                                static_cast<const char*>(end) - static_cast<const char*>(begin));
+  };
+  for (const Goroutine& g : all_goroutines()) visit_roots_of(g, excuse);
+  visit_live_root_blocks(excuse);
+#endif
+}
+
+[[gnu::noinline]] void hand_over_stale_roots(Goroutine& g) {
+  const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed);
+  if (shade == nullptr) return g.snapshot.store(root_snapshot.number, std::memory_order_relaxed);
+  // Only a goroutine that has run can have a stack deep enough to be worth a record.
+  constexpr Duration kWorthRecording = std::chrono::microseconds(2);
+  const bool timed = g.state.load(std::memory_order_relaxed) != GoroutineState::kDead;
+  const Time begin = timed ? now() : Time{};
+  for (Backoff backoff; !try_hand_over(g, shade);) backoff.wait();
+  if (const Time end = timed ? now() : Time{}; end - begin >= kWorthRecording) {
+    record_stall(StallKind::kRootScan, begin, end);
+  }
+}
+
+}  // namespace stw::rt

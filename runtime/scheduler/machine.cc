@@ -1,0 +1,162 @@
+#include "runtime/scheduler/machine.h"
+
+#include <cxxabi.h>
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "runtime/mutator/placement.h"
+#include "runtime/mutator/signals.h"
+#include "runtime/observe/sample.h"
+#include "runtime/scheduler/idle.h"
+#include "runtime/scheduler/scheduler.h"
+#include "runtime/stop/world.h"
+
+alignas(stw::rt::kCacheLineBytes) static constexpr std::array<
+    std::byte, stw::rt::kProcessorStorageBytes> kNoStorage{};
+
+extern "C" {
+[[gnu::tls_model("initial-exec")]] __thread stw::detail::ThreadState stw_thread = {
+    const_cast<std::byte*>(kNoStorage.data()), nullptr, 0, 0};
+
+[[gnu::noipa]] int* stw_errno_location() noexcept { return &errno; }
+}
+
+namespace stw::rt {
+namespace {
+
+constexpr std::size_t kThreadStackBytes = std::size_t{2} << 20;
+
+std::array<Machine*, kMaxMachines> machines;
+std::atomic<int> machines_created;  // publishes that many of `machines`
+
+void* run_machine(void* argument) {
+  auto& m = *static_cast<Machine*>(argument);
+  set_region_depth(1);  // its own stack is all runtime
+  detail::store_thread_field<offsetof(detail::ThreadState, machine)>(&m);
+  m.errno_location = &errno;
+  m.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
+  m.guard = guard_address();
+  m.region_depth = &stw_thread.region_depth;
+  m.probe.attach_to_this_thread();
+  m.context.adopt_thread();
+  prepare_thread_for_signals();
+  m.thread.store(m.probe.id());
+  settings.run_thread([&] {
+    if (m.offered == nullptr) add_idle_machine(m);
+    await_processor(m);
+    schedule_forever(m);
+  });
+  return nullptr;
+}
+
+}  // namespace
+
+void create_machine(Processor* p) {
+  const int index = machines_created.load();
+  if (index == kMaxMachines) {
+    return report_failure(
+        "out of threads: the limit is %d, and each goroutine that is in "
+        "stw::blocking or was preempted by a signal holds one",
+        kMaxMachines);
+  }
+
+  auto* m = static_cast<Machine*>(reserve_memory(sizeof(Machine), "a thread"));
+  m->samples = static_cast<SampleSet*>(reserve_memory(sizeof(SampleSet), "a thread"));
+  m->random.seed(settings.seed * kMaxMachines + index);
+  m->offered = p;
+  m->offered_spinning = true;
+  if (p != nullptr) m->bell.ring();
+
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kThreadStackBytes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_t thread;
+  const int error = pthread_create(&thread, &attributes, run_machine, m);
+  pthread_attr_destroy(&attributes);
+  if (error != 0) {
+    return report_failure("out of threads: cannot start thread %d: %s (see ulimit -u)", index + 1,
+                          std::strerror(error));
+  }
+  machines[index] = m;
+  machines_created.store(index + 1);
+}
+
+int machine_count() { return machines_created.load(); }
+
+std::span<Machine* const> all_machines() { return std::span(machines).first(machine_count()); }
+
+Machine* machine_of_thread(pid_t thread) {
+  for (Machine* m : all_machines()) {
+    if (m->thread.load() == thread) return m;
+  }
+  return nullptr;
+}
+
+void offer_processor(Machine& m, Processor& p, bool spinning) {
+  // Moved before it wakes, or it would first have to wait for its old CPU.
+  if (settings.pin) bind_to_cpu(m, p);
+  m.offered = &p;
+  m.offered_spinning = spinning;
+  m.bell.ring();
+}
+
+void await_processor(Machine& m) {
+  m.bell.wait();
+  m.spinning = m.offered_spinning;
+  leave_shared_cpu();
+  acquire_processor(m, *m.offered);
+}
+
+void set_processor(Machine& m, Processor* p) {
+  m.processor = p;
+  detail::store_thread_field<offsetof(detail::ThreadState, storage)>(
+      p == nullptr ? kNoStorage.data() : p->storage.data());
+}
+
+void leave_runtime() {
+  detail::store_thread_field<offsetof(detail::ThreadState, machine)>(static_cast<void*>(nullptr));
+  detail::store_thread_field<offsetof(detail::ThreadState, storage)>(kNoStorage.data());
+  store_guard(0);
+}
+
+void acquire_processor(Machine& m, Processor& p) {
+  STW_CHECK(p.is(ProcessorState::kIdle));
+  if (settings.pin) bind_to_cpu(m, p);
+  p.machine.store(&m, std::memory_order_relaxed);
+  p.guard.store(m.guard, std::memory_order_relaxed);
+  p.activity.store(Activity::kRuntime, std::memory_order_relaxed);
+  set_processor(m, &p);
+  p.status.store(ProcessorState::kRunning);
+  stand_still_if_stopping(p);
+}
+
+Processor& release_processor(Machine& m) {
+  Processor& p = *m.processor;
+  set_processor(m, nullptr);
+  leave_running(p, ProcessorState::kIdle);
+  return p;
+}
+
+void fail_outside_goroutine(std::string_view action) {
+  fail_run("%s: %.*s is for goroutines, outside stw::blocking", describe_caller().data(),
+           static_cast<int>(action.size()), action.data());
+}
+
+void require_goroutine(std::string_view action) {
+  const Region region;
+  machine_for(action);
+}
+
+void on_system_stack(FunctionRef<void()> call) {
+  const Region region;
+  Machine& m = *current_machine();
+  Goroutine* g = std::exchange(m.goroutine, nullptr);
+  if (g == nullptr) return call();
+  m.context.borrow(g->context, call);
+  m.goroutine = g;
+}
+
+}  // namespace stw::rt

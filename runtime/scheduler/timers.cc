@@ -1,0 +1,150 @@
+#include "runtime/scheduler/timers.h"
+
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "runtime/scheduler/goroutine_table.h"
+#include "runtime/scheduler/poller.h"
+#include "runtime/scheduler/scheduler.h"
+
+namespace stw::rt {
+namespace {
+
+struct Sleeper {
+  Time until;
+  Goroutine* goroutine;
+  Timeout* timeout;
+};
+
+struct alignas(kCacheLineBytes) {
+  SpinLock lock;
+  Sleeper* heap;
+  std::size_t size;
+  int alarm;
+  bool alarm_wanted;
+  Time alarm_at;
+} timers;  // all under timers.lock
+
+// A 4-ary heap of our own, since a time-out has to be found again to be cancelled.
+constexpr std::size_t kChildren = 4;
+
+void place(std::size_t index, const Sleeper& sleeper) {
+  timers.heap[index] = sleeper;
+  if (sleeper.timeout != nullptr) sleeper.timeout->position = index + 1;
+}
+
+// Moves the hole at `index` up or down to where `sleeper` belongs.
+void settle(std::size_t index, Sleeper sleeper) {
+  Sleeper* const heap = timers.heap;
+  while (index > 0 && sleeper.until < heap[(index - 1) / kChildren].until) {
+    place(index, heap[(index - 1) / kChildren]);
+    index = (index - 1) / kChildren;
+  }
+  for (std::size_t first; (first = index * kChildren + 1) < timers.size;) {
+    const Sleeper* child =
+        std::min_element(heap + first, heap + std::min(first + kChildren, timers.size),
+                         [](const Sleeper& a, const Sleeper& b) { return a.until < b.until; });
+    if (child->until >= sleeper.until) break;
+    place(index, *child);
+    index = child - heap;
+  }
+  place(index, sleeper);
+}
+
+Sleeper remove(std::size_t index) {
+  const Sleeper removed = timers.heap[index];
+  if (removed.timeout != nullptr) removed.timeout->position = 0;
+  if (--timers.size != index) settle(index, timers.heap[timers.size]);
+  return removed;
+}
+
+// A system goroutine's sleep neither keeps the run alive nor hides a deadlock.
+bool counts_as_wait(const Goroutine& g) { return !g.system; }
+
+void set_alarm(Time at) {
+  timers.alarm_at = at;
+  // Setting it also clears an expiry that nobody has read. Zero turns it off.
+  const itimerspec once{.it_interval = {}, .it_value = at == kNever ? timespec{} : to_timespec(at)};
+  timerfd_settime(timers.alarm, TFD_TIMER_ABSTIME, &once, nullptr);
+}
+
+void publish_next_wake_up() {
+  const Time next = timers.size == 0 ? kNever : timers.heap[0].until;
+  if (next != next_wake_up.at.load(std::memory_order_relaxed)) next_wake_up.at.store(next);
+}
+
+[[gnu::noinline]] void park_for(Duration duration) {
+  if (duration > Duration::zero()) {
+    const Region region;
+    Machine& m = machine_for("stw::sleep");
+    park(m, [&] { add_sleeper(*m.goroutine, later(now(), duration), nullptr); });
+  }
+  safepoint();
+}
+
+}  // namespace
+
+constinit NextWakeUp next_wake_up;
+
+void start_timers(int alarm) {
+  timers.heap = reserve_array<Sleeper>(max_goroutines(), "timers");
+  timers.alarm = alarm;
+  timers.alarm_at = kNever;
+}
+
+void add_sleeper(Goroutine& g, Time until, Timeout* timeout) {
+  until = std::min(until, kNever - Duration(1));  // kNever itself means that nobody sleeps
+  if (counts_as_wait(g)) shared.external_waits.fetch_add(1);
+  const std::lock_guard guard(timers.lock);
+  settle(timers.size++, {until, &g, timeout});
+  publish_next_wake_up();
+  if (timers.alarm_wanted && until < timers.alarm_at) set_alarm(until);
+}
+
+void cancel(Timeout& timeout) {
+  const std::lock_guard guard(timers.lock);
+  if (timeout.position == 0) return;
+  const Sleeper sleeper = remove(timeout.position - 1);
+  publish_next_wake_up();
+  if (counts_as_wait(*sleeper.goroutine)) shared.external_waits.fetch_sub(1);
+}
+
+void keep_alarm_set(bool on) {
+  const std::lock_guard guard(timers.lock);
+  timers.alarm_wanted = on;
+  if (const Time next = next_wake_up.at.load(); on && next != timers.alarm_at) set_alarm(next);
+}
+
+GoroutineList take_due_sleepers() {
+  GoroutineList due;
+  if (!has_sleepers()) return due;
+  const Time time = now();
+  if (next_wake_up.at.load() > time) return due;
+  const std::lock_guard guard(timers.lock);
+  while (timers.size != 0 && timers.heap[0].until <= time &&
+         due.size() < static_cast<int>(RunQueue::kCapacity / 4)) {
+    const Sleeper sleeper = remove(0);
+    // Every goroutine that is resumed is taken off the count.
+    if (!counts_as_wait(*sleeper.goroutine)) shared.external_waits.fetch_add(1);
+    if (sleeper.timeout == nullptr || sleeper.timeout->claim()) {
+      due.push(*sleeper.goroutine);
+    } else {
+      shared.external_waits.fetch_sub(1);
+    }
+  }
+  publish_next_wake_up();
+  return due;
+}
+
+[[gnu::noinline]] void resume_due_sleepers(Processor& p) {
+  if (GoroutineList due = take_due_sleepers(); !due.empty()) resume_waiters(&p, due);
+}
+
+}  // namespace stw::rt
+
+void stw::detail::sleep_for(std::chrono::nanoseconds duration) {
+  rt::wipe_dead_frames();
+  rt::park_for(duration);
+}

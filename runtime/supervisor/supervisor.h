@@ -1,0 +1,20 @@
+// The thread that starts a run. It holds no P: it creates the other threads, keeps the time limit,
+// and freezes the goroutines that are left at the end.
+#pragma once
+
+#include <stwlab/detail/function_ref.h>
+
+#include "runtime/base/ending.h"
+#include "runtime/base/settings.h"
+
+namespace stw::rt {
+
+// Runs `main` as the first goroutine, until the run has an ending.
+const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<void()> main);
+
+// When the run ends, by its duration, if nothing has ended it before.
+void set_time_limit(Time limit);
+
+void wake_supervisor();
+
+}  // namespace stw::rt

@@ -1,0 +1,83 @@
+#include "runtime/wait/interruptible.h"
+
+#include "runtime/platform/next_symbol.h"
+
+// ThreadSanitizer learns from these calls which threads have talked through a descriptor, and this
+// library's own would bypass it. It cannot sample a thread anyway.
+#ifndef __SANITIZE_THREAD__
+
+namespace stw::rt {
+namespace {
+
+class AnnouncedCall {
+ public:
+  [[gnu::always_inline]] AnnouncedCall() {
+    const Machine* m = current_machine();
+    if (m == nullptr || m->processor == nullptr || region_depth() != 0) return;
+    if (m->samples->calls.load(std::memory_order_relaxed) % 2 != 0) return;  // in a signal handler
+    samples_ = m->samples;
+    note_call_site(samples_->call_site);
+    samples_->calls.fetch_add(1);
+    keep_signals_from_syscall(*m);
+  }
+
+  ~AnnouncedCall() {
+    if (samples_ != nullptr) bump(samples_->calls, std::memory_order_release);
+  }
+
+  AnnouncedCall(const AnnouncedCall&) = delete;
+  AnnouncedCall& operator=(const AnnouncedCall&) = delete;
+
+ private:
+  // The stopper samples the thread from these, since it may send no signal.
+  [[gnu::always_inline]] static void note_call_site(Registers& site) {
+    asm volatile("movq %%rbp, %0; movq %%rsp, %1; leaq 0(%%rip), %%rax; movq %%rax, %2"
+                 : "=m"(site.values[Registers::kRbp]), "=m"(site.values[Registers::kRsp]),
+                   "=m"(site.values[Registers::kRip])
+                 :
+                 : "rax");
+    site.known = 1U << Registers::kRbp | 1U << Registers::kRsp | 1U << Registers::kRip;
+  }
+
+  SampleSet* samples_ = nullptr;
+};
+
+// Each of the calls takes up to seven integers or pointers, and returns one. The ABI passes those
+// alike whatever their types, and a function ignores the ones that it does not have.
+using AnyCall = long(long, long, long, long, long, long, long);
+
+}  // namespace
+
+// signal(7) lists them. Reading and writing count because a socket may have a time-out, and because
+// a signal would end a long write early. A build with _FORTIFY_SOURCE calls the _chk forms.
+// clang-format off
+#define STW_INTERRUPTIBLE_CALLS(X)                                                               \
+  X(nanosleep) X(clock_nanosleep) X(usleep) X(sleep) X(thrd_sleep) X(pause) X(sigsuspend)        \
+  X(sigtimedwait) X(sigwaitinfo) X(poll) X(__poll_chk) X(ppoll) X(__ppoll_chk) X(select)         \
+  X(pselect) X(epoll_wait) X(epoll_pwait) X(epoll_pwait2) X(sem_timedwait) X(sem_clockwait)      \
+  X(msgrcv) X(msgsnd) X(semop) X(semtimedop) X(aio_suspend) X(accept) X(accept4) X(connect)      \
+  X(read) X(__read_chk) X(readv) X(write) X(writev) X(recv) X(__recv_chk) X(recvfrom)            \
+  X(__recvfrom_chk) X(recvmsg) X(recvmmsg) X(send) X(sendto) X(sendmsg) X(sendmmsg) X(sendfile)  \
+  X(sendfile64) X(splice) X(getrandom) X(syscall)
+// clang-format on
+
+namespace libc {
+
+#define STW_ANNOUNCE(name)                                            \
+  static constinit NextSymbol<AnyCall> next_##name(#name);            \
+  long name(long, long, long, long, long, long, long) asm(#name);     \
+  long name(long a, long b, long c, long d, long e, long f, long g) { \
+    const AnnouncedCall call;                                         \
+    return next_##name.get()(a, b, c, d, e, f, g);                    \
+  }
+STW_INTERRUPTIBLE_CALLS(STW_ANNOUNCE)
+
+[[gnu::constructor(101)]] static void find_originals() {
+#define STW_FIND(name) next_##name.get();
+  STW_INTERRUPTIBLE_CALLS(STW_FIND)
+}
+
+}  // namespace libc
+}  // namespace stw::rt
+
+#endif
