@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "lab/support/files.h"
 #include "lab/support/units.h"
