@@ -2,19 +2,18 @@
 #include <fmt/core.h>
 #include <stwlab/goroutine.h>
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 #include <new>
+#include <utility>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 #include "gc/fault.h"
+#include "gc/heap.h"
 #include "gc/processor_cache.h"
 
 namespace stw::gc {
 namespace {
 
-constexpr std::ptrdiff_t kClearedAtOnce = 16 << 10;
 // Others may use up the room that a collection made before its requester runs again. After this
 // many, an allocation that fits beside the live objects goes ahead whatever garbage there is.
 constexpr int kCollectionsPerAllocation = 32;
@@ -81,26 +80,6 @@ Collector& collector_of_goroutine() {
 
 }  // namespace
 
-// The first to find a collection due asks for it, and the others go on. The OS may keep it off the
-// CPU before it has asked, so whoever finds the next attempt due as well asks too.
-void Collector::pace(std::uint64_t /*bytes*/) {
-  if (!pacer_.due()) return;
-  if (!collection_claimed_.exchange(true, std::memory_order_relaxed)) {
-    if (pacer_.postpone()) collect(StopReason::kHeap);
-    collection_claimed_.store(false, std::memory_order_relaxed);
-  } else if (collect(StopReason::kHeap) == rt::StopOutcome::kTimedOut) {
-    pacer_.postpone();
-  }
-}
-
-void clear_between_safepoints(char* begin, char* end) {
-  for (; begin < end; begin += kClearedAtOnce, rt::safepoint()) {
-    // Or a stop that waits for the memset would blame a library that the program never called.
-    const rt::Region region;
-    std::memset(begin, 0, std::min(end - begin, kClearedAtOnce));
-  }
-}
-
 }  // namespace stw::gc
 
 namespace stw::detail {
@@ -112,21 +91,21 @@ bool stw_marking = false;
 // Both of these leave pointers to new objects below the caller's frame, where a later stop would
 // find them. So they wipe their frames as they return, if only after each collection and then
 // once in 32 KiB or so.
-void* allocate_from_new_run(std::size_t pool) {
+void* allocate_from_new_batch(std::size_t pool) {
   gc::Collector& collector = gc::collector_of_goroutine();
   const std::size_t bytes = object_bytes_of(pool);
   std::int64_t reported = 0;
   bool first_of_cycle = false;
   char* object = gc::take_or_collect(collector, bytes, [&]() -> char* {
     gc::ProcessorCache& cache = gc::ProcessorCache::current();
-    Run& run = cache.run(pool);
-    first_of_cycle = run.end == nullptr;
+    Batch& batch = cache.batch(pool);
+    first_of_cycle = batch.end == nullptr;
     // The goroutine may be on another P by now.
-    if (run.next == run.end) cache.install(pool, collector.take_run(processor_id(), pool));
-    if (run.next == run.end) return nullptr;
+    if (batch.next == batch.end) cache.install(pool, collector.take_batch(processor_id(), pool));
+    if (batch.next == batch.end) return nullptr;
     reported = cache.take_report();
     if (reported != 0) collector.pacer().add_allocated(reported);
-    return std::exchange(run.next, run.next + bytes);
+    return std::exchange(batch.next, batch.next + bytes);
   });
   if (reported != 0) gc::pay_for(collector, reported);
   rt::safepoint();
@@ -135,7 +114,7 @@ void* allocate_from_new_run(std::size_t pool) {
 
 void* allocate_large(std::size_t bytes, bool scanned) {
   gc::Collector& collector = gc::collector_of_goroutine();
-  Run object{};
+  Batch object{};
   gc::take_or_collect(collector, bytes, [&] {
     object = collector.take_large(processor_id(), bytes, scanned);
     collector.pacer().add_allocated(object.end - object.next);

@@ -1,41 +1,20 @@
 #include "gc/heap.h"
 
+#include <stwlab/collector.h>
 #include <stwlab/gc.h>
 
 #include <algorithm>
-#include <array>
+#include <atomic>
 #include <stdexcept>
 
-#include "gc/boehm/boehm.h"
-#include "gc/collector.h"
-#include "gc/concurrent/concurrent.h"
 #include "gc/fault.h"
 #include "gc/gc_api/imports.h"
-#include "gc/none/none.h"
-#include "gc/parallel/parallel.h"
+#include "gc/registry.h"
 
 namespace stw::gc {
 namespace {
 
-struct Registration {
-  CollectorSummary summary;
-  Collector* (*create)(const HeapSettings&);
-};
-
-template <class Kind>
-constexpr Registration registration(std::string_view name, std::string_view description) {
-  return {{name, description},
-          [](const HeapSettings& settings) -> Collector* { return new Kind(settings); }};
-}
-
-constexpr std::array kCollectors = {
-    registration<Boehm>("boehm", "Boehm GC marks and sweeps while our scheduler holds the world"),
-    registration<Parallel>("parallel", "Stop-the-world marking by the stopped Ps; lazy sweeping"),
-    registration<Concurrent>("concurrent", "Marks beside the program, between two short stops"),
-    registration<None>("none", "The control: stops the world and frees nothing"),
-};
-
-std::atomic<Collector*> running_collector{nullptr};
+std::atomic<Collector*> chosen_collector{nullptr};
 
 }  // namespace
 
@@ -43,24 +22,16 @@ std::atomic<Collector*> running_collector{nullptr};
 Fault injected_fault = Fault::kNone;
 #endif
 
-Collector* the_collector() { return running_collector.load(std::memory_order_acquire); }
+Collector* the_collector() { return chosen_collector.load(std::memory_order_acquire); }
 
-std::vector<CollectorSummary> collector_summaries() {
-  std::vector<CollectorSummary> summaries;
-  summaries.reserve(kCollectors.size());
-  for (const Registration& each : kCollectors) summaries.push_back(each.summary);
-  return summaries;
-}
-
-void start_heap(const HeapSettings& settings) {
+void start_heap(std::string_view collector, const HeapSettings& settings) {
   refuse_calls_to_libgc();
-  for (const Registration& each : kCollectors) {
-    if (each.summary.name != settings.collector) continue;
-    // Release: pairs with the_collector(), which any thread may call through statistics().
-    running_collector.store(each.create(settings), std::memory_order_release);
-    return;
-  }
-  throw std::invalid_argument("unknown collector " + std::string(settings.collector));
+  const std::vector<Registration>& all = registered_collectors();
+  const auto chosen = std::ranges::find(all, collector, &Registration::name);
+  if (chosen == all.end())
+    throw std::invalid_argument("unknown collector " + std::string(collector));
+  // Release: pairs with the_collector(), which any thread may call through statistics().
+  chosen_collector.store(chosen->make(settings), std::memory_order_release);
 }
 
 void run_thread(detail::FunctionRef<void()> life) { the_collector()->run_thread(life); }

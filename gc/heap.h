@@ -1,35 +1,23 @@
-// What the harness sees of the collectors.
+// The run's collector, and what the harness asks of it.
 #pragma once
 
+#include <stwlab/collector/heap_settings.h>
 #include <stwlab/detail/function_ref.h>
 #include <stwlab/runtime/collector_support.h>
 
-#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace stw::gc {
 
-struct HeapSettings {
-  std::string_view collector;
-  int procs = 1;
-  int usable_cpus = 1;
-  std::uint64_t limit = 0;
-  double growth = 2;
-  bool verify = false;
-};
+class Collector;
 
-struct CollectorSummary {
-  std::string_view name;
-  std::string_view description;
-};
+// Makes the registered collector of that name. Call it once, before the runtime starts.
+void start_heap(std::string_view collector, const HeapSettings& settings);
 
-std::vector<CollectorSummary> collector_summaries();
-
-// Once, before the runtime starts.
-void start_heap(const HeapSettings& settings);
+// Null before start_heap(), and never destroyed: frozen threads refer to it.
+Collector* the_collector();
 
 // Every M runs its whole life through this. `life` never returns.
 void run_thread(detail::FunctionRef<void()> life);

@@ -1,4 +1,4 @@
-#include "gc/pacer.h"
+#include <stwlab/collector/pacer.h>
 
 #include <algorithm>
 
@@ -25,6 +25,10 @@ void Pacer::set_runway(double share) {
   set_goal();
 }
 
+std::size_t Pacer::most_objects() const {
+  return (2 * limit_ + (std::size_t{64} << 20)) / detail::kGranuleBytes;
+}
+
 bool Pacer::postpone() {
   std::uint64_t trigger = trigger_.load(kRelaxed);
   const std::uint64_t heap = heap_bytes();
@@ -33,13 +37,13 @@ bool Pacer::postpone() {
 }
 
 void Pacer::begin_cycle(const rt::WorldStop& stop) {
-  take_back_runs(stop);
+  take_back_batches(stop);
   allocated_before_cycle_ = allocated_bytes();
 }
 
 void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes,
                       std::uint64_t root_bytes) {
-  take_back_runs(stop);
+  take_back_batches(stop);
   root_bytes_ = root_bytes;
   // Markers that race count an object twice, and Boehm's figure is an estimate.
   live_bytes = std::min(live_bytes, allocated_before_cycle_ - freed_.load(kRelaxed));
@@ -50,9 +54,9 @@ void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes,
   set_goal();
 }
 
-void Pacer::take_back_runs(const rt::WorldStop& stop) {
+void Pacer::take_back_batches(const rt::WorldStop& stop) {
   std::int64_t unreported = 0;
-  for (int p = 0; p < procs_; ++p) unreported += ProcessorCache::of(p).drop_runs();
+  for (int p = 0; p < procs_; ++p) unreported += ProcessorCache::of(p).drop_batches();
   add_allocated(unreported);
   describe(stop);
 }

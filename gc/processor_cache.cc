@@ -14,23 +14,23 @@ constexpr auto kShortestRecordedStall = std::chrono::microseconds(50);
 
 }  // namespace
 
-void ProcessorCache::install(std::size_t pool, detail::Run run) {
-  runs_[pool] = run;
+void ProcessorCache::install(std::size_t pool, detail::Batch batch) {
+  batches_[pool] = batch;
   installed_[pool / 64] |= std::uint64_t{1} << pool % 64;
-  unreported_ += run.end - run.next;
+  unreported_ += batch.end - batch.next;
 }
 
 std::int64_t ProcessorCache::take_report() {
   return unreported_ >= kReportBytes ? std::exchange(unreported_, 0) : 0;
 }
 
-std::int64_t ProcessorCache::drop_runs() {
-  if (has_fault(Fault::kKeepRuns)) return 0;
+std::int64_t ProcessorCache::drop_batches() {
+  if (has_fault(Fault::kKeepBatches)) return 0;
   std::int64_t balance = std::exchange(unreported_, 0);
   for (std::size_t word = 0; word < installed_.size(); ++word) {
     for (std::uint64_t& bits = installed_[word]; bits != 0; bits &= bits - 1) {
-      const detail::Run run = std::exchange(runs_[word * 64 + std::countr_zero(bits)], {});
-      balance -= run.end - run.next;
+      const detail::Batch batch = std::exchange(batches_[word * 64 + std::countr_zero(bits)], {});
+      balance -= batch.end - batch.next;
     }
   }
   return balance;

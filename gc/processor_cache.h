@@ -18,19 +18,19 @@ class ProcessorCache {
     return *static_cast<ProcessorCache*>(detail::processor_storage());
   }
 
-  detail::Run& run(std::size_t pool) { return runs_[pool]; }
-  void install(std::size_t pool, detail::Run run);
+  detail::Batch& batch(std::size_t pool) { return batches_[pool]; }
+  void install(std::size_t pool, detail::Batch batch);
   // The bytes installed since the last call, once they are worth a write to a shared counter.
   std::int64_t take_report();
   // Returns the bytes that were allocated but not reported, less those reported but not allocated.
-  std::int64_t drop_runs();
+  std::int64_t drop_batches();
 
   // Short stalls of one kind are added up and recorded as one, which bounds the log's size.
   void note_stall(StallKind kind, rt::Time begin, rt::Time end);
 
  private:
-  std::array<detail::Run, detail::kPools> runs_;  // first: detail::allocate() finds them there
-  // One bit for each run in use, so that a stop touches no other.
+  std::array<detail::Batch, detail::kPools> batches_;  // first: detail::allocate() finds them there
+  // One bit for each batch in use, so that a stop touches no other.
   std::array<std::uint64_t, (detail::kPools + 63) / 64> installed_;
   std::int64_t unreported_;
   std::array<rt::Duration, static_cast<std::size_t>(StallKind::kRootScan) + 1> unrecorded_;

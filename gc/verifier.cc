@@ -1,4 +1,4 @@
-#include "gc/verifier.h"
+#include <stwlab/collector/verifier.h>
 
 #include <fmt/core.h>
 #include <stwlab/goroutine.h>
@@ -6,12 +6,10 @@
 #include <array>
 #include <utility>
 
-#include "gc/roots.h"
+#include <stwlab/collector/roots.h>
 
 namespace stw::gc {
 namespace {
-
-using detail::kGranuleBytes;
 
 constexpr std::size_t kAddressSpaceBytes = std::size_t{1} << 47;
 constexpr std::size_t kBytesPerPage = std::size_t{64} << 20;
@@ -34,7 +32,7 @@ struct Verifier::Page {
 Verifier::Verifier(Collector& collector)
     : collector_(collector),
       pages_(rt::reserve_array<Page*>(kAddressSpaceBytes / kBytesPerPage, "the checking mode")),
-      capacity_(most_objects(collector.pacer())),
+      capacity_(collector.pacer().most_objects()),
       stack_(rt::reserve_array<const void*>(capacity_, "the checking mode")) {}
 
 void Verifier::before_marking(const rt::WorldStop& stop) {

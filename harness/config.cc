@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "gc/heap.h"
+#include "gc/registry.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/stop/policy.h"
 
@@ -22,10 +25,12 @@ template <class Info>
 void require_known(const char* what, const std::string& name, const std::vector<Info>& known) {
   std::vector<std::string> names;
   for (const Info& info : known) {
-    if (info.name == name) return;
+    require(
+        std::ranges::find(names, info.name) == names.end(),
+        fmt::format("more than one {} is named '{}'; give yours another name", what, info.name));
     names.push_back(info.name);
   }
-  require(false,
+  require(std::ranges::find(names, name) != names.end(),
           fmt::format("unknown {} '{}'; choose from {}", what, name, fmt::join(names, ", ")));
 }
 
@@ -43,8 +48,8 @@ std::vector<PolicyInfo> policies() {
 
 std::vector<CollectorInfo> collectors() {
   std::vector<CollectorInfo> infos;
-  for (const auto& [name, description] : gc::collector_summaries()) {
-    infos.push_back({std::string(name), std::string(description)});
+  for (const gc::Registration& collector : gc::registered_collectors()) {
+    infos.push_back({collector.name, collector.description});
   }
   return infos;
 }

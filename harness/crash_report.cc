@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include <stwlab/collector/verifier.h>
 #include "gc/heap.h"
-#include "gc/poison.h"
 #include "harness/stack_text.h"
 #include "runtime/platform/mappings.h"
 #include "runtime/supervisor/crash.h"

@@ -87,8 +87,8 @@ Result run(const Config& config, const std::function<void()>& main) {
       config.heap_limit == 0 ? rt::affordable_bytes(usable_memory() / 4, 8) : config.heap_limit;
   Progress progress{.setting_up = config.stops != 0 || config.wait_for_goroutines};
   harness::report_crashes();
-  gc::start_heap({config.gc, settings.procs, settings.usable_cpus, result.heap_limit,
-                  config.heap_growth, config.verify_heap});
+  gc::start_heap(config.gc, {settings.procs, settings.usable_cpus, result.heap_limit,
+                             config.heap_growth, config.verify_heap});
 
   progress.measuring_since = rt::now();
   const rt::Duration limit = progress.setting_up

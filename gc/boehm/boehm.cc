@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
+#include <stwlab/collector/verifier.h>
 #include "gc/boehm/libgc.h"
 #include "gc/boehm/library.h"
-#include "gc/poison.h"
 
 namespace stw::gc {
 namespace {
@@ -27,12 +27,12 @@ Boehm::Boehm(const HeapSettings& settings)
   }
 }
 
-void Boehm::note_new(int p, Run run, std::size_t object_bytes) {
-  sample_.note(run, object_bytes, free_lists_[p].sample_position);
-  if (poisoner_) poisoner_->note(run, object_bytes);
+void Boehm::note_new(int p, Batch batch, std::size_t object_bytes) {
+  sample_.note(batch, object_bytes, free_lists_[p].sample_position);
+  if (poisoner_) poisoner_->note(batch, object_bytes);
 }
 
-Run Boehm::take_run(int p, std::size_t pool) {
+Batch Boehm::take_batch(int p, std::size_t pool) {
   FreeLists& lists = free_lists_[p];
   if (std::exchange(lists.cycle, pacer().cycles()) != pacer().cycles()) lists.heads.fill(nullptr);
   const std::size_t bytes = detail::object_bytes_of(pool);
@@ -42,24 +42,24 @@ Run Boehm::take_run(int p, std::size_t pool) {
   }
   if (object == nullptr) return {};
 
-  // Boehm links the free objects of a block from the top down, so neighbours form a run.
-  Run run{object, object + bytes};
-  while ((object = take_link(run.next)) == run.next - bytes) run.next = object;
+  // Boehm links the free objects of a block from the top down, so neighbours form a batch.
+  Batch batch{object, object + bytes};
+  while ((object = take_link(batch.next)) == batch.next - bytes) batch.next = object;
   lists.heads[pool] = object;
-  if (!detail::is_scanned(pool)) std::memset(run.next, 0, run.end - run.next);
-  note_new(p, run, bytes);
-  return run;
+  if (!detail::is_scanned(pool)) std::memset(batch.next, 0, batch.end - batch.next);
+  note_new(p, batch, bytes);
+  return batch;
 }
 
-Run Boehm::take_large(int p, std::size_t bytes, bool scanned) {
+Batch Boehm::take_large(int p, std::size_t bytes, bool scanned) {
   auto* object = static_cast<char*>(libgc::allocate_large(bytes, scanned));
   if (object == nullptr) return {};
-  const Run whole{object, object + GC_size(object)};
+  const Batch whole{object, object + GC_size(object)};
   note_new(p, whole, whole.end - whole.next);
   return whole;
 }
 
-void Boehm::prepare_large(Run object, std::size_t, bool) {
+void Boehm::prepare_large(Batch object, std::size_t, bool) {
   clear_between_safepoints(object.next, object.end);
 }
 

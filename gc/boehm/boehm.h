@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
+#include <stwlab/collector.h>
+#include <stwlab/collector/verifier.h>
 #include "gc/boehm/live_sample.h"
 #include "gc/boehm/poisoner.h"
-#include "gc/collector.h"
-#include "gc/verifier.h"
 
 namespace stw::gc {
 
@@ -16,9 +16,9 @@ class Boehm final : public Collector {
  public:
   explicit Boehm(const HeapSettings& settings);
 
-  Run take_run(int p, std::size_t pool) override;
-  Run take_large(int p, std::size_t bytes, bool scanned) override;
-  void prepare_large(Run object, std::size_t bytes, bool scanned) override;
+  Batch take_batch(int p, std::size_t pool) override;
+  Batch take_large(int p, std::size_t bytes, bool scanned) override;
+  void prepare_large(Batch object, std::size_t bytes, bool scanned) override;
   rt::StopOutcome collect(StopReason reason) override;
   void run_thread(detail::FunctionRef<void()> life) override;
   std::uint64_t footprint_bytes() const override;
@@ -33,7 +33,7 @@ class Boehm final : public Collector {
     std::array<char*, detail::kPools> heads{};
   };
 
-  void note_new(int p, Run run, std::size_t object_bytes);
+  void note_new(int p, Batch batch, std::size_t object_bytes);
 
   const int markers_;
   std::vector<FreeLists> free_lists_;  // one for each P

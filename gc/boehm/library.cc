@@ -13,8 +13,8 @@
 #include <string_view>
 #include <thread>
 
+#include <stwlab/collector/roots.h>
 #include "gc/boehm/libgc.h"
-#include "gc/roots.h"
 #include "runtime/platform/next_symbol.h"
 
 namespace stw::gc::libgc {

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 
 namespace stw::gc::libgc {
 

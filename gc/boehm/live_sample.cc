@@ -16,8 +16,8 @@ LiveSample::LiveSample(std::uint64_t heap_limit)
       objects_(static_cast<void**>(
           rt::reserve_memory(capacity_ * sizeof(void*), "the sample of Boehm's heap"))) {}
 
-void LiveSample::note(Run run, std::size_t object_bytes, std::size_t& position) {
-  const auto bytes = static_cast<std::size_t>(run.end - run.next);
+void LiveSample::note(Batch batch, std::size_t object_bytes, std::size_t& position) {
+  const auto bytes = static_cast<std::size_t>(batch.end - batch.next);
   std::size_t offset = kStride - 1 - position;
   const std::size_t hits = (position + bytes) / kStride;
   position = (position + bytes) % kStride;
@@ -25,7 +25,7 @@ void LiveSample::note(Run run, std::size_t object_bytes, std::size_t& position) 
   const std::size_t first = count_.fetch_add(hits, std::memory_order_relaxed);
   if (first + hits > capacity_) fail("Boehm's heap has grown far past its limit");
   for (std::size_t i = first; i < first + hits; ++i, offset += kStride) {
-    objects_[i] = run.next + offset / object_bytes * object_bytes;
+    objects_[i] = batch.next + offset / object_bytes * object_bytes;
   }
 }
 

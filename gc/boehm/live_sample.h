@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 
 namespace stw::gc {
 
@@ -18,7 +18,7 @@ class LiveSample {
   explicit LiveSample(std::uint64_t heap_limit);
 
   // `position` is the P's own count of the bytes since its last sample.
-  void note(Run run, std::size_t object_bytes, std::size_t& position);
+  void note(Batch batch, std::size_t object_bytes, std::size_t& position);
   // Forgets the objects that the collection in this stop found dead.
   std::uint64_t live_bytes(const rt::WorldStop&);
 

@@ -5,20 +5,20 @@
 #include <cstring>
 #include <span>
 
-#include "gc/poison.h"
+#include <stwlab/collector/verifier.h>
 
 namespace stw::gc {
 
 Poisoner::Poisoner(Collector& collector)
     : collector_(collector),
-      capacity_(most_objects(collector.pacer())),
+      capacity_(collector.pacer().most_objects()),
       objects_(rt::reserve_array<char*>(capacity_, "the checking mode")) {}
 
-void Poisoner::note(Run run, std::size_t object_bytes) {
-  const std::size_t count = (run.end - run.next) / object_bytes;
+void Poisoner::note(Batch batch, std::size_t object_bytes) {
+  const std::size_t count = (batch.end - batch.next) / object_bytes;
   const std::size_t first = count_.fetch_add(count, std::memory_order_relaxed);
   if (first + count > capacity_) fail("Boehm's heap has grown far past its limit");
-  for (std::size_t i = 0; i < count; ++i) objects_[first + i] = run.next + i * object_bytes;
+  for (std::size_t i = 0; i < count; ++i) objects_[first + i] = batch.next + i * object_bytes;
 }
 
 void Poisoner::poison_dead(const rt::WorldStop&) {

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstddef>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 
 namespace stw::gc {
 
@@ -13,7 +13,7 @@ class Poisoner {
  public:
   explicit Poisoner(Collector& collector);
 
-  void note(Run run, std::size_t object_bytes);
+  void note(Batch batch, std::size_t object_bytes);
   // Once marking has ended, and before anything is swept.
   void poison_dead(const rt::WorldStop&);
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "gc/marksweep/marker.h"
-#include "gc/pacer.h"
+#include <stwlab/collector/marker.h>
+#include <stwlab/collector/pacer.h>
 
 namespace stw::gc {
 

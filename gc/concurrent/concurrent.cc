@@ -5,9 +5,6 @@
 
 #include <algorithm>
 
-#include "gc/fault.h"
-#include "gc/processor_cache.h"
-
 namespace stw::gc {
 namespace {
 
@@ -18,23 +15,15 @@ using rt::StopOutcome;
 constexpr Effort kEffortPerStep = 256 << 10;
 // What the second stop will do before it gives up and lets marking go on.
 constexpr Effort kEffortInStop = 32 << 10;
-constexpr Effort kEffortPerRootPiece = 16 << 10;
 constexpr std::size_t kSweptBeforeStart = 8;
 // A small heap is marked in fewer steps than this, before another thread could wake to help.
 constexpr int kStepsAlone = 2;
-
-void set_marking(bool on) { __atomic_store_n(&detail::stw_marking, on, __ATOMIC_RELAXED); }
 
 // A stop waits for the caller, so it must not sleep. In a Region, its yield to the OS is not taken
 // for a library call of the program's.
 void wait_for_others(Backoff& backoff) {
   const rt::Region region;
   backoff.wait_awake();
-}
-
-void note_stall(StallKind kind, rt::Time begin) {
-  const rt::Region region;
-  ProcessorCache::current().note_stall(kind, begin, rt::now());
 }
 
 bool take_one(std::atomic<int>& count) {
@@ -57,8 +46,8 @@ void Concurrent::pace(std::uint64_t bytes) {
     assist(bytes);
     if (out_of_work() && pacer().due()) finish_marking(StopReason::kHeap);
   } else if (pacer().due()) {
-    if (pacer().heap_bytes() >= pacer().goal_bytes()) space().finish_sweeping();
-    if (space().sweep(kSweptBeforeStart)) return;
+    if (pacer().heap_bytes() >= pacer().goal_bytes()) finish_sweeping();
+    if (sweep(kSweptBeforeStart)) return;
     const auto wanted = [this] { return pacer().due(); };
     if (start_marking(StopReason::kHeap, wanted) == StopOutcome::kDone) wake_background_markers();
   }
@@ -83,14 +72,14 @@ StopOutcome Concurrent::collect(StopReason reason) {
     if (earlier != StopOutcome::kDone) return earlier;
     if (reason == StopReason::kForced) rt::await_restart();
   }
-  space().finish_sweeping();
+  finish_sweeping();
   const StopOutcome start = start_marking(reason, [] { return true; });
   return start == StopOutcome::kDone ? complete_cycle(reason) : start;
 }
 
 StopOutcome Concurrent::begin_forced() {
   if (marking()) return rt::stop_the_world({.reason = StopReason::kForced}, [](const auto&) {});
-  space().finish_sweeping();
+  finish_sweeping();
   const std::uint32_t cycles = pacer().cycles();
   const StopOutcome outcome = start_marking(StopReason::kForced, [] { return true; });
   if (outcome == StopOutcome::kDone) forced_cycle_ = {cycles};
@@ -99,7 +88,7 @@ StopOutcome Concurrent::begin_forced() {
 
 bool Concurrent::continue_forced() {
   if (!forced_cycle_ || !marking(forced_cycle_->cycles_before)) return false;
-  if (step(kEffortPerStep) > 0) {
+  if (mark_between_stops(kEffortPerStep) > 0) {
     if (++forced_cycle_->steps == kStepsAlone) wake_background_markers();
   } else if (out_of_work()) {
     rt::await_restart();
@@ -127,11 +116,6 @@ StopOutcome Concurrent::transition(StopReason reason, detail::FunctionRef<bool()
 }
 
 StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<bool()> wanted) {
-  static constexpr rt::Shade kShade = [](const void* begin, const void* end) {
-    static_cast<Concurrent*>(the_collector())->marker().shade_words(processor_id(), begin, end);
-  };
-  static constexpr rt::Shade kIgnore = [](const void*, const void*) {};
-
   const auto start = [&](const rt::WorldStop& stop) {
     stop.work().phase = Phase::kStartMarking;
     const Effort last_effort = marker().effort();
@@ -140,21 +124,7 @@ StopOutcome Concurrent::start_marking(StopReason reason, detail::FunctionRef<boo
     cycle_reason_ = reason;
     // A forced cycle is left for its requester to end, unless the heap comes to need it.
     if (reason == StopReason::kHeap) pacer().make_due();
-
-    const rt::Time begin = rt::now();
-    const std::uint64_t before = marker().root_bytes(processor_id());
-    if (!has_fault(Fault::kNoGlobals)) {
-      rt::visit_globals(stop, [&](const void* first, const void* end) {
-        marker().add_roots(processor_id(), first, end);
-      });
-    }
-    const bool faulty = has_fault(Fault::kNoGoroutines) || has_fault(Fault::kNoRootBlocks);
-    rt::begin_root_snapshot(stop, faulty ? kIgnore : kShade);
-    stop.work().mark_ns = (rt::now() - begin).count();
-    stop.work().roots_ns = stop.work().mark_ns;
-    root_bytes_.store(marker().root_bytes(processor_id()) - before, std::memory_order_relaxed);
-    roots_left_.store(true, std::memory_order_relaxed);
-    set_marking(true);
+    add_roots_lazily(stop);
   };
   return transition(reason, [&] { return !marking() && wanted(); }, start);
 }
@@ -164,16 +134,12 @@ StopOutcome Concurrent::finish_marking(StopReason reason) {
   const auto finish = [&](const rt::WorldStop& stop) {
     stop.work().phase = Phase::kFinishMarking;
     // The barrier may have caught a few more pointers while the world was stopping.
-    if (!marker().done()) {
-      const rt::Time begin = rt::now();
-      marker().drain(processor_id(), kEffortInStop, Marker::Until::kDone);
-      stop.work().mark_ns = (rt::now() - begin).count();
+    ended = mark(stop, kEffortInStop);
+    if (ended) {
+      end_cycle(stop);
+    } else {
+      pacer().describe(stop);
     }
-    ended = marker().done();
-    if (!ended) return pacer().describe(stop);
-    set_marking(false);
-    rt::end_root_snapshot(stop);
-    end_cycle(stop, root_bytes_.load(std::memory_order_relaxed));
   };
   const StopOutcome outcome =
       transition(reason, [&] { return marking() && out_of_work(); }, finish);
@@ -185,7 +151,7 @@ StopOutcome Concurrent::complete_cycle(StopReason reason) {
   const std::uint32_t cycles = pacer().cycles();
   int steps = 0;
   for (Backoff backoff; marking(cycles); rt::safepoint()) {
-    if (step(kEffortPerStep) > 0) {
+    if (mark_between_stops(kEffortPerStep) > 0) {
       if (++steps == kStepsAlone) wake_background_markers();
       backoff = {};
       continue;
@@ -199,20 +165,6 @@ StopOutcome Concurrent::complete_cycle(StopReason reason) {
   return StopOutcome::kDone;
 }
 
-Effort Concurrent::step(Effort budget) {
-  const rt::Region region;
-  Effort spent = 0;
-  while (marking() && spent < budget && !detail::stop_requested()) {
-    spent += marker().drain(processor_id(), budget - spent, Marker::Until::kStopRequested);
-    if (spent >= budget || !roots_left_.load(std::memory_order_relaxed)) break;
-    const std::uint64_t before = marker().root_bytes(processor_id());
-    if (!rt::advance_root_snapshot()) roots_left_.store(false, std::memory_order_relaxed);
-    root_bytes_.fetch_add(marker().root_bytes(processor_id()) - before, std::memory_order_relaxed);
-    spent += kEffortPerRootPiece;
-  }
-  return spent;
-}
-
 void Concurrent::assist(std::uint64_t bytes) {
   const std::uint32_t cycles = pacer().cycles();
   Effort owed = schedule_.owed(pacer(), marker().effort(), bytes);
@@ -220,7 +172,8 @@ void Concurrent::assist(std::uint64_t bytes) {
     const bool overrun = schedule_.overrun(pacer());
     if (owed <= 0 && !overrun) return;
     const rt::Time begin = rt::now();
-    const Effort spent = step(overrun ? kEffortPerStep : std::min(owed, kEffortPerStep));
+    const Effort spent =
+        mark_between_stops(overrun ? kEffortPerStep : std::min(owed, kEffortPerStep));
     // Others hold all the work, as they do when it is one long list.
     if (spent == 0 && !overrun) return;
     if (spent == 0) wait_for_others(backoff);
@@ -254,7 +207,7 @@ bool Concurrent::retire_if_idle() {
 
 void Concurrent::mark_in_background() {
   for (Backoff backoff;; rt::safepoint()) {
-    if (step(kEffortPerStep) > 0) {
+    if (mark_between_stops(kEffortPerStep) > 0) {
       backoff = {};
     } else if (marking() && !out_of_work()) {
       wait_for_others(backoff);

@@ -23,8 +23,8 @@
 #include <atomic>
 #include <optional>
 
+#include <stwlab/collector.h>
 #include "gc/concurrent/assist_schedule.h"
-#include "gc/marksweep/mark_sweep.h"
 
 namespace stw::gc {
 
@@ -36,13 +36,11 @@ class Concurrent final : public MarkSweep {
   rt::StopOutcome collect(StopReason reason) override;
   rt::StopOutcome begin_forced() override;
   bool continue_forced() override;
-  void shade(int p, const void* pointer) override { marker().shade(p, pointer); }
   bool needs_write_barrier() const override { return true; }
 
  private:
-  static bool marking() { return __atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED); }
+  static bool marking() { return snapshot_is_open(); }
   bool marking(std::uint32_t cycles) { return marking() && pacer().cycles() == cycles; }
-  bool out_of_work() { return !roots_left_.load(std::memory_order_relaxed) && marker().done(); }
 
   // Stops the world for `work` if `wanted` still holds, and nobody else is about to.
   rt::StopOutcome transition(StopReason reason, detail::FunctionRef<bool()> wanted,
@@ -53,8 +51,6 @@ class Concurrent final : public MarkSweep {
   // Marks to the end of the cycle in progress.
   rt::StopOutcome complete_cycle(StopReason reason);
 
-  // One bounded piece of marking. Returns the effort spent, or 0 if there was no work to be had.
-  Effort step(Effort budget);
   void assist(std::uint64_t bytes);
   void wake_background_markers();
   bool retire_if_idle();
@@ -65,10 +61,6 @@ class Concurrent final : public MarkSweep {
   std::atomic<int> sleeping_markers_{0};
   rt::Semaphore wake_;
   std::atomic<bool> in_transition_{false};
-  std::atomic<bool> roots_left_{false};
-  // Of this cycle. What the program hands over by itself is left out: that includes every value
-  // which passes through a channel meanwhile.
-  std::atomic<std::uint64_t> root_bytes_{0};
   StopReason cycle_reason_ = StopReason::kHeap;  // changes only while the world is stopped
 
   // The cycle that the requester of forced stops has begun. No other goroutine touches it.

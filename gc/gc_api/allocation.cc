@@ -9,8 +9,9 @@
 #include <cstring>
 #include <new>
 
+#include <stwlab/collector.h>
 #include "gc/boehm/libgc.h"
-#include "gc/collector.h"
+#include "gc/heap.h"
 
 namespace stw::gc {
 namespace {

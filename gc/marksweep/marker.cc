@@ -1,10 +1,13 @@
-#include "gc/marksweep/marker.h"
+#include <stwlab/collector/marker.h>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "gc/collector.h"
-#include "gc/roots.h"
+#include <stwlab/collector/roots.h>
+#include "gc/marksweep/layout.h"
+#include "gc/marksweep/tracer.h"
+#include "gc/marksweep/work_pool.h"
 
 namespace stw::gc {
 namespace {
@@ -18,8 +21,16 @@ bool must_leave(Marker::Until until) {
 
 }  // namespace
 
-Marker::Marker(const Layout& layout, int procs)
-    : layout_(layout), root_bytes_(procs), pool_(procs) {}
+Marker::Marker(const Layout& layout, WorkPool& pool, int procs)
+    : layout_(layout), pool_(pool), root_bytes_(procs) {}
+
+bool Marker::done() const { return pool_.unfinished() == 0; }
+
+std::uint64_t Marker::take_root_bytes(const rt::WorldStop&) {
+  std::uint64_t total = 0;
+  for (Counter& bytes : root_bytes_) total += std::exchange(bytes.count, 0);
+  return total;
+}
 
 void Marker::begin(const rt::WorldStop&, Mark white) {
   white_ = white;
@@ -30,6 +41,15 @@ void Marker::begin(const rt::WorldStop&, Mark white) {
 
 void Marker::add_roots(int p, const void* begin, const void* end) {
   root_bytes_[p].count += bytes_between(begin, end);
+  add_words(p, begin, end);
+}
+
+void Marker::shade_roots(int p, const void* begin, const void* end) {
+  root_bytes_[p].count += bytes_between(begin, end);
+  shade_words(p, begin, end);
+}
+
+void Marker::add_words(int p, const void* begin, const void* end) {
   std::array<Work, 256> found;
   for (auto* words = static_cast<const Work*>(begin); words < end;) {
     const auto count = std::min<std::size_t>(static_cast<const Work*>(end) - words, found.size());
@@ -53,10 +73,9 @@ STW_CONSERVATIVE void Marker::shade(int p, const void* pointer) {
 
 STW_CONSERVATIVE void Marker::shade_words(int p, const void* begin, const void* end) {
   if (!behind_.load(std::memory_order_relaxed)) {
-    if (pool_.unfinished() < kPacketsWhenBehind) return add_roots(p, begin, end);
+    if (pool_.unfinished() < kPacketsWhenBehind) return add_words(p, begin, end);
     behind_.store(true, std::memory_order_relaxed);
   }
-  root_bytes_[p].count += bytes_between(begin, end);
   for (auto* word = static_cast<void* const volatile*>(begin); word < end; ++word) shade(p, *word);
 }
 

@@ -6,8 +6,6 @@
 #include <bitset>
 #include <chrono>
 
-#include "gc/processor_cache.h"
-
 namespace stw::gc {
 namespace {
 
@@ -77,8 +75,7 @@ void Scavenger::offset_growth() {
     owed -= std::min(owed, *released);
     rt::safepoint();
   }
-  const rt::Region region;
-  ProcessorCache::current().note_stall(StallKind::kSweep, begin, rt::now());
+  note_stall(StallKind::kSweep, begin);
 }
 
 std::optional<std::size_t> Scavenger::trim_block() {

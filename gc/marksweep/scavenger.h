@@ -8,8 +8,8 @@
 #include <atomic>
 #include <optional>
 
+#include <stwlab/collector/pacer.h>
 #include "gc/marksweep/space.h"
-#include "gc/pacer.h"
 
 namespace stw::gc {
 

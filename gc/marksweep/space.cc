@@ -31,24 +31,24 @@ Space::Space(const HeapSettings& settings, std::uint64_t heap_limit)
       store_(layout_.blocks()),
       sweeper_(layout_, store_, settings.verify) {}
 
-Run Space::take_run(int p, std::size_t pool) {
+Batch Space::take_batch(int p, std::size_t pool) {
   const Shape& shape = layout_.shape_of(kind_of_pool(pool));
   Cursor& cursor = cursors_[p][pool];
   if (cursor.cycle == cycle_) {
-    if (const Run run = next_run(cursor, shape); run.next != nullptr) return run;
+    if (const Batch batch = next_batch(cursor, shape); batch.next != nullptr) return batch;
   }
   cursor = take_block(pool);
-  return cursor.block == kNoBlock ? Run{} : next_run(cursor, shape);
+  return cursor.block == kNoBlock ? Batch{} : next_batch(cursor, shape);
 }
 
-Run Space::next_run(Cursor& cursor, const Shape& shape) {
+Batch Space::next_batch(Cursor& cursor, const Shape& shape) {
   Mark* const marks = shape.marks_of(cursor.block);
   auto* const first_free = static_cast<Mark*>(
       std::memchr(marks + cursor.index, kFreeMark, shape.objects - cursor.index));
   if (first_free == nullptr) return {};
   const std::size_t first = first_free - marks;
-  const std::size_t count =
-      count_free(first_free, std::min(shape.objects - first, objects_per_run(shape.object_bytes)));
+  const std::size_t count = count_free(
+      first_free, std::min(shape.objects - first, objects_per_batch(shape.object_bytes)));
   cursor.index = static_cast<std::uint16_t>(first + count);
   std::memset(first_free, colour_of_new_, count);
 
@@ -82,7 +82,7 @@ Block Space::take_from_store(Block blocks) {
   return first;
 }
 
-Run Space::take_large(std::size_t bytes) {
+Batch Space::take_large(std::size_t bytes) {
   const auto blocks = static_cast<Block>(round_up(bytes, kBlockBytes) / kBlockBytes);
   for (std::size_t piece = 0; piece < kMostPiecesPerBlock * blocks; ++piece) {
     if (!sweep(1) || store_.spare_blocks() >= blocks || detail::stop_requested()) break;
@@ -102,7 +102,7 @@ Run Space::take_large(std::size_t bytes) {
   return {layout_.address_of(first), layout_.address_of(first) + info.bytes};
 }
 
-void Space::prepare_large(Run object, bool scanned) {
+void Space::prepare_large(Batch object, bool scanned) {
   const std::size_t used = object.end - object.next;
   const auto first = static_cast<Block>(layout_.offset_of(object.next) >> kBlockShift);
   for (std::size_t done = 0; done < used; done += kBlockBytes) {
@@ -126,8 +126,7 @@ bool Space::is_freed(const void* address) const {
   if (layout_.offset_of(address) >= store_.high_water() * kBlockBytes) return false;
   const Object object = object_at(address);
   // Outside marking, the black objects are the dead ones that have yet to be swept.
-  const bool marking = colour_of_new_ != white_;
-  return object.begin == nullptr || (object.marked && !marking);
+  return object.begin == nullptr || (object.marked && !is_marking());
 }
 
 bool Space::sweep(std::size_t pieces) {

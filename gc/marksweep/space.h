@@ -1,15 +1,15 @@
 // The heap that `parallel` and `concurrent` share: it allocates, and drives the sweeper.
 //
-// A P owns one block of each pool that it uses, and takes runs of free slots from it. A run's marks
-// are set when it is taken, so the inline path touches none, and a marker can tell an object from a
-// free slot.
+// A P owns one block of each pool that it uses, and takes batches of free slots from it. A batch's
+// marks are set when it is taken, so the inline path touches none, and a marker can tell an object
+// from a free slot.
 #pragma once
 
 #include <array>
 #include <atomic>
 #include <vector>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 #include "gc/marksweep/block_store.h"
 #include "gc/marksweep/layout.h"
 #include "gc/marksweep/sweeper.h"
@@ -21,9 +21,9 @@ class Space {
   Space(const HeapSettings& settings, std::uint64_t heap_limit);
 
   // These, and the two that take an address, are as in Collector.
-  Run take_run(int p, std::size_t pool);
-  Run take_large(std::size_t bytes);
-  void prepare_large(Run object, bool scanned);
+  Batch take_batch(int p, std::size_t pool);
+  Batch take_large(std::size_t bytes);
+  void prepare_large(Batch object, bool scanned);
 
   // Sweeps up to `pieces`, as a stall of the calling goroutine. Returns whether any may be left.
   bool sweep(std::size_t pieces);
@@ -41,6 +41,7 @@ class Space {
   BlockStore& store() { return store_; }
   const BlockStore& store() const { return store_; }
   Mark white() const { return white_; }
+  bool is_marking() const { return colour_of_new_ != white_; }
 
  private:
   struct Cursor {
@@ -51,7 +52,7 @@ class Space {
   };
   struct alignas(rt::kCacheLineBytes) Cursors : std::array<Cursor, detail::kPools> {};
 
-  Run next_run(Cursor& cursor, const Shape& shape);
+  Batch next_batch(Cursor& cursor, const Shape& shape);
   Cursor take_block(std::size_t pool);
   Block take_from_store(Block blocks);
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "gc/poison.h"
+#include <stwlab/collector/verifier.h>
 
 namespace stw::gc {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gc/roots.h"
+#include <stwlab/collector/roots.h>
 
 namespace stw::gc {
 namespace {

@@ -6,6 +6,8 @@
 // cache miss for each pointer.
 #pragma once
 
+#include <stwlab/collector/marker.h>
+
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -15,9 +17,6 @@
 #include "gc/marksweep/work_pool.h"
 
 namespace stw::gc {
-
-// Counted in bytes scanned, plus a little for each pointer followed.
-using Effort = std::int64_t;
 
 // Writes the words in a range that point into the heap to `out`, which has room for all of them.
 // Returns how many there were.

@@ -9,16 +9,16 @@ None::None(const HeapSettings& settings)
       capacity_(pacer().limit_bytes()),
       memory_(static_cast<char*>(rt::reserve_memory(capacity_, "the heap"))) {}
 
-Run None::take_run(int, std::size_t pool) {
+Batch None::take_batch(int, std::size_t pool) {
   const std::size_t bytes = detail::object_bytes_of(pool);
-  return take(objects_per_run(bytes) * bytes);
+  return take(objects_per_batch(bytes) * bytes);
 }
 
-Run None::take_large(int, std::size_t bytes, bool) {
+Batch None::take_large(int, std::size_t bytes, bool) {
   return take(round_up(bytes, detail::kGranuleBytes));
 }
 
-Run None::take(std::size_t bytes) {
+Batch None::take(std::size_t bytes) {
   const std::size_t offset = used_.fetch_add(bytes, std::memory_order_relaxed);
   if (offset + bytes > capacity_) return {};
   return {memory_ + offset, memory_ + offset + bytes};

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 
 namespace stw::gc {
 
@@ -11,15 +11,15 @@ class None final : public Collector {
  public:
   explicit None(const HeapSettings& settings);
 
-  Run take_run(int p, std::size_t pool) override;
-  Run take_large(int p, std::size_t bytes, bool scanned) override;
-  void prepare_large(Run, std::size_t, bool) override {}
+  Batch take_batch(int p, std::size_t pool) override;
+  Batch take_large(int p, std::size_t bytes, bool scanned) override;
+  void prepare_large(Batch, std::size_t, bool) override {}
   rt::StopOutcome collect(StopReason reason) override;
   bool frees_memory() const override { return false; }
   std::uint64_t footprint_bytes() const override { return used_.load(std::memory_order_relaxed); }
 
  private:
-  Run take(std::size_t bytes);
+  Batch take(std::size_t bytes);
 
   const std::size_t capacity_;
   char* const memory_;

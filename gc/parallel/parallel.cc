@@ -5,15 +5,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <limits>
 #include <mutex>
-
-#include "gc/roots.h"
 
 namespace stw::gc {
 namespace {
 
-constexpr Effort kUnlimited = std::numeric_limits<Effort>::max();
 // A heap that one thread marks within this much is not worth waking another for.
 constexpr Effort kEffortAlone = 128 << 10;
 constexpr std::size_t kRootPartsAlone = 4;
@@ -22,34 +18,31 @@ constexpr std::size_t kRootPartsAlone = 4;
 
 rt::StopOutcome Parallel::collect(StopReason reason) {
   const std::uint32_t cycles = pacer().cycles();
-  space().finish_sweeping();
+  finish_sweeping();
   if (reason == StopReason::kHeap && pacer().cycles() != cycles) return rt::StopOutcome::kGaveWay;
   const rt::StopOutcome outcome =
       rt::stop_the_world({.reason = reason}, [this](const rt::WorldStop& stop) {
         stop.work().phase = Phase::kCollect;
         begin_cycle(stop);
         const rt::Time begin = rt::now();
-        const std::uint64_t root_bytes = mark(stop);
+        mark_in_parallel(stop);
         stop.work().mark_ns = (rt::now() - begin).count();
-        end_cycle(stop, root_bytes);
+        end_cycle(stop);
       });
   if (outcome == rt::StopOutcome::kDone) after_cycle();
   return outcome;
 }
 
-std::uint64_t Parallel::mark(const rt::WorldStop& stop) {
+void Parallel::mark_in_parallel(const rt::WorldStop& stop) {
   const std::size_t parts = root_parts();
   std::atomic<std::size_t> claimed{0};
   std::atomic<std::size_t> added{0};
-  std::atomic<std::uint64_t> root_bytes{0};
   const auto add_next_roots = [&](int p) {
     if (claimed.load(std::memory_order_relaxed) >= parts) return false;
     const std::size_t part = claimed.fetch_add(1, std::memory_order_relaxed);
     if (part >= parts) return false;
-    const std::uint64_t before = marker().root_bytes(p);
     visit_root_part(stop, part,
                     [&](const void* begin, const void* end) { marker().add_roots(p, begin, end); });
-    root_bytes.fetch_add(marker().root_bytes(p) - before, std::memory_order_relaxed);
     // Release: pairs with done(), which must then see the packets that hold these roots.
     added.fetch_add(1, std::memory_order_release);
     return true;
@@ -63,7 +56,7 @@ std::uint64_t Parallel::mark(const rt::WorldStop& stop) {
   for (std::size_t i = 0; i < kRootPartsAlone; ++i) add_next_roots(own);
   stop.work().roots_ns = (rt::now() - begin).count();
   marker().drain(own, kEffortAlone, Marker::Until::kDone);
-  if (done()) return root_bytes.load(std::memory_order_relaxed);
+  if (done()) return;
 
   // The markers work side by side, so the roots' share of the pause is the most that any one spent.
   rt::SpinLock lock;
@@ -77,7 +70,7 @@ std::uint64_t Parallel::mark(const rt::WorldStop& stop) {
       return found;
     };
     for (rt::Backoff backoff; !done();) {
-      if (marker().drain(p, kUnlimited, Marker::Until::kDone) > 0 || add_timed_roots()) {
+      if (marker().drain(p, kUnlimitedEffort, Marker::Until::kDone) > 0 || add_timed_roots()) {
         backoff = {};
       } else {
         backoff.wait_awake();
@@ -87,7 +80,6 @@ std::uint64_t Parallel::mark(const rt::WorldStop& stop) {
     most_on_roots = std::max(most_on_roots, on_roots);
   });
   stop.work().roots_ns += most_on_roots.count();
-  return root_bytes.load(std::memory_order_relaxed);
 }
 
 }  // namespace stw::gc

@@ -1,7 +1,7 @@
 // Stop-the-world mark-sweep: the stopped Ps mark, and sweeping is left to later allocations.
 #pragma once
 
-#include "gc/marksweep/mark_sweep.h"
+#include <stwlab/collector.h>
 
 namespace stw::gc {
 
@@ -13,8 +13,7 @@ class Parallel final : public MarkSweep {
   rt::StopOutcome collect(StopReason reason) override;
 
  private:
-  // Returns the bytes of the roots.
-  std::uint64_t mark(const rt::WorldStop& stop);
+  void mark_in_parallel(const rt::WorldStop& stop);
 
   const int helpers_;
 };

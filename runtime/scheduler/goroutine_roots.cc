@@ -96,15 +96,16 @@ void visit_goroutine(const WorldStop& /*stop*/, std::size_t slot, RangeVisitor v
 
 std::size_t goroutine_slots() { return goroutines_in_use().size(); }
 
-void begin_root_snapshot(const WorldStop& /*stop*/, Shade shade) {
+void begin_root_snapshot(const WorldStop& /*stop*/, Shade shade_roots, Shade shade_overwritten) {
   root_snapshot.number += 2;
-  root_snapshot.shade.store(shade);
+  root_snapshot.shade_roots.store(shade_roots);
+  root_snapshot.shade_overwritten.store(shade_overwritten);
   pending.goroutines_left.store(goroutine_slots(), std::memory_order_relaxed);
   begin_root_block_snapshot();
 }
 
 bool advance_root_snapshot() {
-  const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed);
+  const Shade shade = root_snapshot.shade_roots.load(std::memory_order_relaxed);
   if (shade == nullptr) return false;
   std::array<Goroutine*, kGoroutinesPerPiece> room;
   const auto goroutines = claim_goroutines(pending.goroutines_left, room);
@@ -112,7 +113,10 @@ bool advance_root_snapshot() {
   return !goroutines.empty() || advance_root_block_snapshot(shade);
 }
 
-void end_root_snapshot(const WorldStop& /*stop*/) { root_snapshot.shade.store(nullptr); }
+void end_root_snapshot(const WorldStop& /*stop*/) {
+  root_snapshot.shade_roots.store(nullptr);
+  root_snapshot.shade_overwritten.store(nullptr);
+}
 
 void excuse_leftovers() {
 #ifdef __SANITIZE_ADDRESS__
@@ -126,7 +130,7 @@ void excuse_leftovers() {
 }
 
 [[gnu::noinline]] void hand_over_stale_roots(Goroutine& g) {
-  const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed);
+  const Shade shade = root_snapshot.shade_roots.load(std::memory_order_relaxed);
   if (shade == nullptr) return g.snapshot.store(root_snapshot.number, std::memory_order_relaxed);
   // Only a goroutine that has run can have a stack deep enough to be worth a record.
   constexpr Duration kWorthRecording = std::chrono::microseconds(2);

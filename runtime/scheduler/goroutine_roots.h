@@ -19,7 +19,9 @@ namespace stw::rt {
 // Changed only while the world is stopped.
 struct alignas(kCacheLineBytes) RootSnapshot {
   std::uint32_t number;
-  std::atomic<Shade> shade;  // null between snapshots
+  // Both are null between snapshots.
+  std::atomic<Shade> shade_roots;
+  std::atomic<Shade> shade_overwritten;
 };
 
 STW_INTERNAL extern RootSnapshot root_snapshot;
@@ -35,7 +37,8 @@ inline void hand_over_roots(Goroutine& g) {
 
 // For a thread with a running P, in a Region, before it overwrites part of a root block.
 inline void preserve(const void* begin, std::size_t bytes) {
-  if (const Shade shade = root_snapshot.shade.load(std::memory_order_relaxed)) [[unlikely]] {
+  if (const Shade shade = root_snapshot.shade_overwritten.load(std::memory_order_relaxed))
+      [[unlikely]] {
     shade(begin, static_cast<const char*>(begin) + bytes / sizeof(void*) * sizeof(void*));
   }
 }

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "gc/poison.h"
+#include <stwlab/collector/verifier.h>
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {

@@ -1,9 +1,9 @@
 // When collections come, and what happens at the heap limit.
 #include <algorithm>
+#include <array>
 #include <new>
 
-#include "gc/collector.h"
-#include "gc/roots.h"
+#include <stwlab/collector.h>
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {
@@ -83,6 +83,58 @@ TEST_P(Pacing, CountsRootsAsItDoesLiveObjects) {
     roots_ns += stop.work.roots_ns;
   }
   EXPECT_GT(roots_ns, 0);
+}
+
+// Each goroutine holds 64 KiB of stack. They yield all the time, so under `concurrent` most of them
+// hand their own stacks over before a marker comes to them.
+TEST_P(Pacing, CountsTheStacksOfGoroutinesThatRunDuringMarking) {
+  constexpr std::size_t kGoroutines = 128;
+  constexpr std::size_t kStackBytes = 64 * kKiB;
+  config.stack_size = 512 * kKiB;
+  run([] {
+    std::atomic<std::size_t> started{0};
+    std::atomic<bool> released{false};
+    WaitGroup finished;
+    finished.add(kGoroutines);
+    for (std::size_t i = 0; i < kGoroutines; ++i) {
+      go([&] {
+        const std::array<char, kStackBytes> frame{};
+        keep(frame.data());
+        ++started;
+        while (!released) yield();
+        keep(frame.data());
+        finished.done();
+      });
+    }
+    while (started < kGoroutines) yield();
+    // A cycle that the heap asks for goes on beside the program, and this goroutine yields in it.
+    while (gc::statistics().collections == 0) {
+      churn(200, 8 * kKiB);
+      yield();
+    }
+    EXPECT_GE(gc::statistics().goal_bytes, kGoroutines * kStackBytes);
+    released = true;
+    finished.wait();
+  });
+}
+
+TEST_P(Pacing, DoesNotCountWhatPassesThroughAChannelDuringMarking) {
+  run([] {
+    using Parcel = std::array<Link*, 512>;
+    const Chan<Parcel> channel(1);
+    const auto* ballast = make_ballast(2 * kMiB);
+    const double roots = measure_roots();
+    while (gc::statistics().collections == 0) {
+      churn(200, 200);
+      // Some MiB for each step of marking.
+      for (int i = 0; i < 8 && gc::snapshot_is_open(); ++i) {
+        channel.send(Parcel{});
+        keep(channel.recv()->front());
+      }
+    }
+    EXPECT_LT(static_cast<double>(gc::statistics().goal_bytes), 5 * kMiB + roots);
+    keep(ballast);
+  });
 }
 
 STW_TEST_SUITE(ManyAllocators, .policies = {"prologue"}, .procs = {64},

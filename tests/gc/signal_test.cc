@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "gc/collector.h"
+#include <stwlab/collector.h>
 #include "tests/gc/heap_test.h"
 
 namespace stw::test {
@@ -160,12 +160,12 @@ TEST_P(Signals, InsideAnAllocationLoseNothing) {
 // The inline path without its protection, and slow enough that stops land in it.
 Link* make_link_stoppably() {
   constexpr std::size_t kPool = detail::pool_of(sizeof(Link), true);
-  const detail::Run run = static_cast<detail::Run*>(detail::processor_storage())[kPool];
-  if (run.next == run.end) return gc::make<Link>();
+  const detail::Batch batch = static_cast<detail::Batch*>(detail::processor_storage())[kPool];
+  if (batch.next == batch.end) return gc::make<Link>();
   for (int i = 0; i < 200; ++i) keep(nullptr);
-  static_cast<detail::Run*>(detail::processor_storage())[kPool] = {run.next + sizeof(Link),
-                                                                   run.end};
-  return reinterpret_cast<Link*>(run.next);
+  static_cast<detail::Batch*>(detail::processor_storage())[kPool] = {batch.next + sizeof(Link),
+                                                                     batch.end};
+  return reinterpret_cast<Link*>(batch.next);
 }
 
 STW_TEST_SUITE(SignalControls, .policies = {"signal"}, .procs = {2},

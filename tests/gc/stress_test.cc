@@ -233,7 +233,7 @@ TEST_P(RewiringControls, FailWithoutRootBlocks) {
 }
 TEST_P(RewiringControls, FailWithFreeListsKept) {
   // Memory that is handed out twice can damage a link before any checksum.
-  expect_failure(gc::Fault::kKeepRuns, "heap check|lost a node|segmentation fault|misaligned");
+  expect_failure(gc::Fault::kKeepBatches, "heap check|lost a node|segmentation fault|misaligned");
 }
 
 class BarrierControl : public RewiringControls {};

@@ -11,13 +11,13 @@
 namespace stw::detail {
 
 // Adjacent free objects of one pool, already zeroed. A P's storage begins with one for each pool.
-struct Run {
+struct Batch {
   char* next;
   char* end;
 };
 
 // These two throw std::bad_alloc at the heap limit.
-[[gnu::returns_nonnull]] void* allocate_from_new_run(std::size_t pool);
+[[gnu::returns_nonnull]] void* allocate_from_new_batch(std::size_t pool);
 [[gnu::returns_nonnull]] void* allocate_large(std::size_t bytes, bool scanned);
 
 // Zeroed memory, aligned to a granule. This is a safepoint.
@@ -25,13 +25,13 @@ STW_INLINE void* allocate(std::size_t bytes, bool scanned) {
   if (bytes > kMaxSmallBytes) return allocate_large(bytes, scanned);
   const std::size_t pool = pool_of(bytes, scanned);
   begin_unstoppable();
-  Run& run = static_cast<Run*>(processor_storage())[pool];
-  char* object = run.next;
-  if (__builtin_expect(object == run.end, 0)) {
+  Batch& batch = static_cast<Batch*>(processor_storage())[pool];
+  char* object = batch.next;
+  if (__builtin_expect(object == batch.end, 0)) {
     end_unstoppable();
-    return allocate_from_new_run(pool);
+    return allocate_from_new_batch(pool);
   }
-  run.next = object + object_bytes_of(pool);
+  batch.next = object + object_bytes_of(pool);
   // Otherwise the compiler may keep only the new `next`, which is no root for this object.
   asm volatile("" : "+r"(object));
   if (object == nullptr) __builtin_unreachable();

@@ -76,12 +76,17 @@ void visit_goroutine(const WorldStop&, std::size_t slot, RangeVisitor visit);
 std::size_t goroutine_slots();
 
 // A snapshot of the goroutines and root blocks, for marking beside the program, that costs the
-// stop nothing. Every pointer that they hold at the stop reaches `shade` before it is lost: a
-// goroutine is handed over before it next runs, a value before it leaves its channel or block,
-// and the rest by advance_root_snapshot(). Globals are not included. `shade` runs in a Region, on
-// a thread that holds a P, perhaps under a runtime lock or in a signal handler.
+// stop nothing. Every pointer that they hold at the stop is handed over before it is lost. Globals
+// are not included.
+//   `shade_roots` gets each root once: a goroutine before it next runs, and the rest through
+//   advance_root_snapshot().
+//   `shade_overwritten` gets a value before it leaves its channel or block, or is overwritten in
+//   the heap other than through a Ptr. These follow the program's traffic, not the size of its
+//   roots.
+// Both run in a Region, on a thread that holds a P, perhaps under a runtime lock or in a signal
+// handler.
 using Shade = void (*)(const void* begin, const void* end);
-void begin_root_snapshot(const WorldStop&, Shade shade);
+void begin_root_snapshot(const WorldStop&, Shade shade_roots, Shade shade_overwritten);
 // Hands over a bounded piece. Returns false once none is left to begin: pieces that others have
 // begun are complete by the next stop. Call it in a Region.
 bool advance_root_snapshot();

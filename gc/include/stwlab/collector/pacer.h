@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "gc/heap.h"
+#include <stwlab/collector/heap_settings.h>
 
 namespace stw::gc {
 
@@ -16,26 +16,32 @@ class Pacer {
  public:
   explicit Pacer(const HeapSettings& settings);
 
-  // Makes collections start early, with this share of the room between live and goal still free.
+  // For a collector that marks while the program allocates, from its constructor. Collections are
+  // then due early, with this share of the room between the live bytes and the goal still free.
   void set_runway(double share);
 
+  // These two are for the shared allocation paths, so a collector does not call them.
   void add_allocated(std::int64_t bytes) { allocated_.fetch_add(bytes, kRelaxed); }
   bool has_room_for(std::uint64_t bytes) const { return heap_bytes() + bytes <= limit_; }
 
+  // Whether the heap has grown enough for a collection.
   bool due() const { return heap_bytes() >= trigger_.load(kRelaxed); }
-  // Puts the next attempt off until the heap has grown further. Returns whether one was due, which
-  // of several callers only one is told.
+  // If a collection is due, puts it off until the heap has grown by a quarter, and returns true. Of
+  // several callers at once, only one does.
   bool postpone();
+  // Keeps due() true until the next postpone() or end_cycle().
   void make_due() { trigger_.store(0, kRelaxed); }
 
-  // Both take back every P's runs, and fill in the stop's record. What is allocated between the
-  // two survives the cycle, but does not count as live. Scanning the roots is work as well, so
-  // `root_bytes` puts the next collection off as much as that many live bytes would.
+  // A collector calls each once in a cycle, unless MarkSweep does so for it. Both take back every
+  // P's batches, and put the cycle's number and sizes in the stop's record. What is allocated
+  // between the two must survive the cycle, and is no part of `live_bytes`. Scanning the roots is
+  // work as well, so `root_bytes` puts the next collection off as that many live bytes would.
   void begin_cycle(const rt::WorldStop& stop);
   void end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes, std::uint64_t root_bytes);
-  // For any other stop of the cycle.
+  // Fills in the record of a stop that comes between those two.
   void describe(const rt::WorldStop& stop) const;
 
+  // Any thread may call these, which are as in gc::Statistics. cycles() counts those that ended.
   std::uint32_t cycles() const { return cycles_.load(kRelaxed); }
   std::uint64_t allocated_bytes() const { return allocated_.load(kRelaxed); }
   std::uint64_t heap_bytes() const {
@@ -46,11 +52,13 @@ class Pacer {
   std::uint64_t live_bytes() const { return live_.load(kRelaxed); }
   std::uint64_t goal_bytes() const { return goal_.load(kRelaxed); }
   std::uint64_t limit_bytes() const { return limit_; }
+  // A bound for the size of tables. The heap can pass its limit for a while, so it is generous.
+  std::size_t most_objects() const;
 
  private:
   static constexpr auto kRelaxed = std::memory_order_relaxed;
 
-  void take_back_runs(const rt::WorldStop& stop);
+  void take_back_batches(const rt::WorldStop& stop);
   void set_goal();
 
   const int procs_;

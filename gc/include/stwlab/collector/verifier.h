@@ -8,17 +8,21 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "gc/collector.h"
+#include <stwlab/collector/interface.h>
 
 namespace stw::gc {
 
-// It sees the heap through Collector::object_at().
+// In the checking mode a collector fills dead objects with this byte, so that a use of one shows.
+inline constexpr unsigned char kPoison = 0xdb;
+
+// MarkSweep has one already. Any other collector makes one if HeapSettings::verify is set, and
+// calls it in the stops that begin and end each cycle. It sees the heap through object_at().
 class Verifier {
  public:
   explicit Verifier(Collector& collector);
 
   void before_marking(const rt::WorldStop& stop);
-  // Fails the run if an object was missed.
+  // Before anything is swept. Fails the run if an object was missed.
   void after_marking(const rt::WorldStop& stop);
 
  private:
