@@ -1,5 +1,7 @@
 #include "lab/analysis/identity.h"
 
+#include <stwlab/run.h>
+
 #include <algorithm>
 #include <cmath>
 
