@@ -26,7 +26,7 @@ check_cxx_source_compiles([[
 ]] STWLAB_HAS_GLIBC)
 if(NOT STWLAB_HAS_GLIBC)
   message(FATAL_ERROR
-    "stwlab needs glibc 2.35 or later (Debian 12, Ubuntu 22.04): "
+    "stwlab needs glibc 2.35 or later (as in Debian 12 or Ubuntu 24.04): "
     "the stack guard and a thread's CPU number live in glibc's thread block.")
 endif()
 
