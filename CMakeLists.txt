@@ -27,6 +27,10 @@ target_link_options(stwlab_core PRIVATE
   "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
 
 add_subdirectory(runtime/plugin)
+# After the plug-in, which is the same in every build.
+if(STWLAB_SANITIZE AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/Sanitized.cmake)
+endif()
 add_subdirectory(runtime)
 add_subdirectory(gc)
 add_subdirectory(harness)

@@ -1,0 +1,19 @@
+// The headers that most files read. Parsing them is about half of the work of compiling one.
+// Only the sanitized builds use this, so the default build still shows a missing #include.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <thread>
+#include <variant>
+#include <vector>
