@@ -30,25 +30,6 @@ void append(std::vector<Spell>& spells, const Spell& next) {
   }
 }
 
-// The holdout's own place is the line with most of the time that its cause accounts for.
-void add_places(Holdout& holdout, std::span<const rt::Evidence> evidence) {
-  std::map<std::tuple<std::string, int, std::string>, rt::Duration> times;
-  rt::Duration from{};
-  rt::Duration most{-1};
-  for (const rt::Evidence& piece : evidence) {
-    Backtrace trace = backtrace_of(piece.snapshot);
-    const Spell spell = spell_of(piece, trace);
-    append(holdout.spells, spell);
-    const rt::Duration length = piece.until - std::exchange(from, piece.until);
-    if (piece.cause != holdout.cause) continue;
-    const rt::Duration time = times[line_of(spell)] += length;
-    if (time <= most) continue;
-    most = time;
-    std::tie(holdout.file, holdout.line, holdout.function) = line_of(spell);
-    holdout.stack = std::move(trace.frames);
-  }
-}
-
 Holdout blame_stopper(const rt::Diagnosis& late) {
   Holdout holdout;
   holdout.goroutine = late.goroutine.id;
@@ -85,6 +66,25 @@ std::optional<Holdout> last_to_arrive(const std::vector<ProcessorRecord>& ps) {
 
 }  // namespace
 
+void add_places(Holdout& holdout, std::span<const rt::Evidence> evidence,
+                const BacktraceOf& backtrace) {
+  std::map<std::tuple<std::string, int, std::string>, rt::Duration> times;
+  rt::Duration from{};
+  rt::Duration most{-1};
+  for (const rt::Evidence& piece : evidence) {
+    Backtrace trace = backtrace(piece.snapshot);
+    const Spell spell = spell_of(piece, trace);
+    append(holdout.spells, spell);
+    const rt::Duration length = piece.until - std::exchange(from, piece.until);
+    if (piece.cause != holdout.cause) continue;
+    const rt::Duration time = times[line_of(spell)] += length;
+    if (time <= most) continue;
+    most = time;
+    std::tie(holdout.file, holdout.line, holdout.function) = line_of(spell);
+    holdout.stack = std::move(trace.frames);
+  }
+}
+
 std::optional<Holdout> find_holdout(const rt::Diagnosis* late, std::vector<ProcessorRecord>& ps) {
   if (late == nullptr) return last_to_arrive(ps);
   ProcessorRecord& p = ps[late->p];
@@ -95,7 +95,7 @@ std::optional<Holdout> find_holdout(const rt::Diagnosis* late, std::vector<Proce
   p.name = late->goroutine.name.data();
   Holdout holdout = name_goroutine(p);
   holdout.cause = late->cause;
-  add_places(holdout, late->evidence);
+  add_places(holdout, late->evidence, backtrace_of);
   return holdout;
 }
 

@@ -148,6 +148,8 @@ std::vector<Frame> resolve(Dwfl_Module* module, std::uintptr_t address) {
   return frames;
 }
 
+}  // namespace
+
 bool is_workload_file(const std::string& file) {
   for (const char* system : {"/usr/include/", "/usr/lib/", "/usr/local/include/"}) {
     if (file.starts_with(system)) return false;
@@ -157,8 +159,6 @@ bool is_workload_file(const std::string& file) {
   }
   return !file.empty();
 }
-
-}  // namespace
 
 const std::vector<Frame>& Symbolizer::frames_at(std::uintptr_t address) {
   const auto [entry, added] = known_.try_emplace(address);

@@ -19,17 +19,27 @@ struct Backtrace {
 
 class Symbolizer {
  public:
+  Symbolizer() = default;
+  // For another process, as with Unwinder.
+  explicit Symbolizer(std::string maps) : unwinder_(std::move(maps)) {}
+
+  // Only for this process, whose code map says which code is the workload's.
   Backtrace backtrace(const rt::StackSnapshot& snapshot);
 
- private:
+  // Innermost first: the calls that were inlined there, and then the function that holds them.
   const std::vector<Frame>& frames_at(std::uintptr_t address);
+  Unwinder& unwinder() { return unwinder_; }
 
+ private:
   bool has_checks_at(std::uintptr_t address);
 
   Unwinder unwinder_;
   std::unordered_map<std::uintptr_t, std::vector<Frame>> known_;
   std::unordered_map<std::uintptr_t, bool> checked_;
 };
+
+// False for the headers of the system, of the compiler and of stwlab, and for no file at all.
+bool is_workload_file(const std::string& file);
 
 // With the one Symbolizer of the process.
 Backtrace backtrace_of(const rt::StackSnapshot& snapshot);

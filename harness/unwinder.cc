@@ -1,7 +1,9 @@
 #include "harness/unwinder.h"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <utility>
 
 extern "C" void stw_begin_stack();
@@ -12,9 +14,20 @@ namespace {
 using rt::Registers;
 
 constexpr std::size_t kMaxFrames = 64;
+constexpr std::string_view kVdso = "[vdso]";
+
+// The vDSO has no file. Every process has the same one, so ours stands in for another's.
+int find_elf(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, char** file,
+             Elf** elf) {
+  if (name != kVdso) return dwfl_linux_proc_find_elf(module, data, name, base, file, elf);
+  Dwarf_Addr end = 0;
+  dwfl_module_info(module, nullptr, nullptr, &end, nullptr, nullptr, nullptr, nullptr);
+  *elf = elf_memory(reinterpret_cast<char*>(getauxval(AT_SYSINFO_EHDR)), end - base);
+  return -1;
+}
 
 // By build id only: the standard search would also ask debuginfod servers.
-const Dwfl_Callbacks kFileCallbacks{.find_elf = dwfl_linux_proc_find_elf,
+const Dwfl_Callbacks kFileCallbacks{.find_elf = find_elf,
                                     .find_debuginfo = dwfl_build_id_find_debuginfo,
                                     .section_address = nullptr,
                                     .debuginfo_path = nullptr};
@@ -58,13 +71,45 @@ int add_frame(Dwfl_Frame* frame, void* erased) {
   return addresses.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-// Whether a walk got as far as any can: to the frame that starts the goroutine, or to a limit.
-bool is_whole(const std::vector<std::uintptr_t>& addresses, const rt::StackSnapshot& snapshot) {
+// What the unwind tables say of the frame at one address.
+class FrameRule {
+ public:
+  FrameRule(Dwfl* session, std::uintptr_t address) {
+    Dwarf_CFI* table = dwfl_module_eh_cfi(dwfl_addrmodule(session, address), &bias_);
+    Dwarf_Frame* found = nullptr;
+    if (dwarf_cfi_addrframe(table, address - bias_, &found) == 0) frame_.reset(found);
+  }
+
+  // Zero if they say nothing.
+  std::uintptr_t start() const {
+    Dwarf_Addr start = 0;
+    return dwarf_frame_info(frame_.get(), &start, nullptr, nullptr) < 0 ? 0 : start + bias_;
+  }
+
+  // The first function of a thread declares that it has no return address.
+  bool starts_thread() const {
+    Dwarf_Op room[3];
+    Dwarf_Op* steps = nullptr;
+    std::size_t count = 0;
+    return dwarf_frame_register(frame_.get(), Registers::kRip, room, &steps, &count) == 0 &&
+           count == 0 && steps == room;
+  }
+
+ private:
+  Dwarf_Addr bias_ = 0;
+  std::unique_ptr<Dwarf_Frame, decltype(&std::free)> frame_{nullptr, std::free};
+};
+
+// Whether a walk got as far as any can: to the frame that starts the goroutine or the thread, or to
+// a limit.
+bool is_whole(Dwfl* session, const std::vector<std::uintptr_t>& addresses,
+              const rt::StackSnapshot& snapshot) {
   constexpr std::size_t kCallBytes = 2;
   constexpr std::size_t kConvincingFrames = 6;
   const bool is_cut = snapshot.stack.size() == rt::kSampledStackBytes;
   return addresses.back() - reinterpret_cast<std::uintptr_t>(stw_begin_stack) <= kCallBytes ||
-         addresses.size() >= (is_cut ? kConvincingFrames : kMaxFrames);
+         addresses.size() >= (is_cut ? kConvincingFrames : kMaxFrames) ||
+         FrameRule(session, addresses.back()).starts_thread();
 }
 
 }  // namespace
@@ -75,9 +120,28 @@ Unwinder::Unwinder() : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
   dwfl_attach_state(session(), nullptr, getpid(), &kThreadCallbacks, &current_);
 }
 
+Unwinder::Unwinder(std::string maps) : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
+  if (std::FILE* text = fmemopen(maps.data(), maps.size(), "r")) {
+    dwfl_linux_proc_maps_report(session(), text);
+    std::fclose(text);
+  }
+  if (const std::size_t name = maps.find(kVdso); name != std::string::npos) {
+    char* dash = nullptr;
+    const Dwarf_Addr start = std::strtoull(&maps[maps.rfind('\n', name) + 1], &dash, 16);
+    dwfl_report_module(session(), kVdso.data(), start, std::strtoull(dash + 1, nullptr, 16));
+  }
+  dwfl_report_end(session(), nullptr, nullptr);
+  dwfl_attach_state(session(), nullptr, getpid(), &kThreadCallbacks, &current_);
+}
+
+std::uintptr_t Unwinder::start_of_stretch(std::uintptr_t address) const {
+  return FrameRule(session(), address).start();
+}
+
 std::vector<std::uintptr_t> Unwinder::addresses(const rt::StackSnapshot& snapshot) {
   std::vector<std::uintptr_t> found = walk(snapshot);
-  if (found.empty() || snapshot.registers.has(Registers::kRbp) || is_whole(found, snapshot)) {
+  if (found.empty() || snapshot.registers.has(Registers::kRbp) ||
+      is_whole(session(), found, snapshot)) {
     return found;
   }
   // procfs does not give a sleeping thread's frame pointer, and a library that keeps one cannot be
@@ -90,7 +154,8 @@ std::vector<std::uintptr_t> Unwinder::addresses(const rt::StackSnapshot& snapsho
     if (dwfl_addrmodule(session(), above) == nullptr) continue;
     rt::StackSnapshot guess = snapshot;
     guess.registers.set(Registers::kRbp, snapshot.registers.values[Registers::kRsp] + offset);
-    if (std::vector<std::uintptr_t> longer = walk(guess); is_whole(longer, snapshot)) return longer;
+    if (std::vector<std::uintptr_t> longer = walk(guess); is_whole(session(), longer, snapshot))
+      return longer;
   }
   return found;
 }

@@ -42,7 +42,7 @@ bool SleepingCall::is_repeatable_io() const {
 
 std::optional<SleepingCall> sleeping_call_of(pid_t thread) {
   std::array<char, 256> text{};
-  std::snprintf(text.data(), text.size(), "/proc/self/task/%d/syscall", thread);
+  std::snprintf(text.data(), text.size(), "/proc/%d/task/%d/syscall", thread, thread);
   const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return std::nullopt;
   text = {};

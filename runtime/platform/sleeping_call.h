@@ -1,4 +1,4 @@
-// The syscall in which another thread of this process sleeps. Calls no malloc.
+// The syscall in which another thread sleeps. Calls no malloc.
 #pragma once
 
 #include <stwlab/runtime/clock.h>
