@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_library(STWLAB_STOCK_BOEHM gc REQUIRED)
 
@@ -9,8 +10,7 @@ add_executable(boehm_peer boehm_peer.cc)
 target_link_libraries(boehm_peer PRIVATE "${STWLAB_STOCK_BOEHM}" Threads::Threads stwlab_strict)
 
 add_executable(yardstick contestants.cc main.cc rows.cc verdict.cc)
-target_include_directories(yardstick SYSTEM PRIVATE "${STWLAB_RAPIDJSON_DIR}")
-target_link_libraries(yardstick PRIVATE stwlab_lab CLI11::CLI11 stwlab_strict)
+target_link_libraries(yardstick PRIVATE stwlab_lab CLI11::CLI11 nlohmann_json::nlohmann_json stwlab_strict)
 set_source_files_properties(contestants.cc PROPERTIES COMPILE_DEFINITIONS
   "STWLAB_COMMAND=\"$<TARGET_FILE:stwlab>\";STWLAB_TWIN=\"$<TARGET_FILE:twin>\";STWLAB_BOEHM_PEER=\"$<TARGET_FILE:boehm_peer>\"")
 add_dependencies(yardstick stwlab twin boehm_peer workload_spin_loop)

@@ -1,8 +1,7 @@
 #include "bench/yardstick/contestants.h"
 
-#include <rapidjson/document.h>
-
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "lab/analysis/series.h"
 #include "lab/support/process.h"
@@ -59,14 +58,14 @@ Trial summarise(const lab::RunRecord& run) {
 
 Trial parse_line(const std::string& output) {
   Trial trial;
-  rapidjson::Document line;
-  if (line.Parse(output.c_str()).HasParseError() || !line.IsObject()) {
+  const auto line = nlohmann::json::parse(output, nullptr, /*allow_exceptions=*/false);
+  if (!line.is_object()) {
     trial.error = "its output is no line of JSON: " + output;
     return trial;
   }
-  for (const auto& [key, value] : line.GetObject()) {
-    if (value.IsNumber()) trial.figures[key.GetString()] = value.GetDouble();
-    if (key == "runtime" && value.IsString()) trial.runtime = value.GetString();
+  for (const auto& [key, value] : line.items()) {
+    if (value.is_number()) trial.figures[key] = value.get<double>();
+    if (key == "runtime" && value.is_string()) trial.runtime = value.get<std::string>();
   }
   return trial;
 }
