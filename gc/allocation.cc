@@ -14,8 +14,9 @@
 namespace stw::gc {
 namespace {
 
-// Others may use up the room that a collection made before its requester runs again. After this
-// many, an allocation that fits beside the live objects goes ahead whatever garbage there is.
+// Other goroutines may use up the room that a collection made before its requester gets any. After
+// this many collections, an allocation that fits beside the live objects goes ahead, even if
+// garbage then takes the heap past its limit.
 constexpr int kCollectionsPerAllocation = 32;
 
 class OutOfMemory : public std::bad_alloc {
@@ -35,9 +36,10 @@ class OutOfMemory : public std::bad_alloc {
 bool collect_for_room(Collector& collector) {
   rt::wipe_dead_frames();
   const rt::Time begin = rt::now();
+  // Other goroutines' cycles will do. The next to end may have begun before this call, but the one
+  // after it has not.
   const std::uint32_t enough = collector.pacer().cycles() + 2;
   rt::StopOutcome outcome = rt::StopOutcome::kGaveWay;
-  // The next cycle to end may have begun already, but the one after it has not.
   while (outcome == rt::StopOutcome::kGaveWay && collector.pacer().cycles() < enough) {
     outcome = collector.collect(StopReason::kHeap);
   }
@@ -52,15 +54,16 @@ char* take_or_collect(Collector& collector, std::size_t bytes, Take take) {
   Pacer& pacer = collector.pacer();
   bool collected = false;
   for (int attempt = 0;; ++attempt) {
-    const bool full = collected && pacer.live_bytes() + bytes > pacer.limit_bytes();
-    const bool last = attempt == kCollectionsPerAllocation;
-    if (pacer.has_room_for(bytes) || (last && collected && !full)) [[likely]] {
+    const bool cannot_fit = collected && pacer.live_bytes() + bytes > pacer.limit_bytes();
+    const bool last_attempt = attempt == kCollectionsPerAllocation;
+    if (pacer.has_room_for(bytes) || (last_attempt && collected && !cannot_fit)) [[likely]] {
       const rt::Region region;
       if (char* object = take()) return object;
     }
     if (!collector.frees_memory()) rt::end_run(EndedBy::kHeapLimit);
-    if (full || bytes > pacer.limit_bytes()) throw OutOfMemory("the heap is full", bytes, pacer);
-    if (last) {
+    if (cannot_fit || bytes > pacer.limit_bytes())
+      throw OutOfMemory("the heap is full", bytes, pacer);
+    if (last_attempt) {
       throw OutOfMemory(collected ? "collecting makes no room" : "the world does not stop", bytes,
                         pacer);
     }
@@ -88,9 +91,9 @@ extern "C" {
 bool stw_marking = false;
 }
 
-// Both of these leave pointers to new objects below the caller's frame, where a later stop would
-// find them. So they wipe their frames as they return, if only after each collection and then
-// once in 32 KiB or so.
+// The two allocating functions leave pointers to new objects in their dead frames, where a later
+// stop would take them for roots. So they wipe those frames as they return. To save time, this one
+// wipes only for a pool's first batch after a collection, and then once in 32 KiB or so.
 void* allocate_from_new_batch(std::size_t pool) {
   gc::Collector& collector = gc::collector_of_goroutine();
   const std::size_t bytes = object_bytes_of(pool);
@@ -100,7 +103,7 @@ void* allocate_from_new_batch(std::size_t pool) {
     gc::ProcessorCache& cache = gc::ProcessorCache::current();
     Batch& batch = cache.batch(pool);
     first_of_cycle = batch.end == nullptr;
-    // The goroutine may be on another P by now.
+    // The goroutine may have moved since the inline path, to a P whose batch is not empty.
     if (batch.next == batch.end) cache.install(pool, collector.take_batch(processor_id(), pool));
     if (batch.next == batch.end) return nullptr;
     reported = cache.take_report();

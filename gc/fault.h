@@ -10,7 +10,7 @@ enum class Fault {
   kNoGoroutines,
   kNoGlobals,
   kNoRootBlocks,
-  kKeepBatches,  // Ps keep their free objects across a collection
+  kKeepBatches,  // Ps keep their batches across a collection
 };
 
 #if STWLAB_CHECKED

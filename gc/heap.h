@@ -19,7 +19,7 @@ void start_heap(std::string_view collector, const HeapSettings& settings);
 // Null before start_heap(), and never destroyed: frozen threads refer to it.
 Collector* the_collector();
 
-// Every M runs its whole life through this. `life` never returns.
+// Collector::run_thread(), of the run's collector.
 void run_thread(detail::FunctionRef<void()> life);
 
 // Collector::begin_forced() and continue_forced(), of the run's collector.

@@ -32,8 +32,9 @@ std::size_t Pacer::most_objects() const {
 bool Pacer::postpone() {
   std::uint64_t trigger = trigger_.load(kRelaxed);
   const std::uint64_t heap = heap_bytes();
-  return heap >= trigger && trigger_.compare_exchange_strong(
-                                trigger, heap + std::max(heap, kMinimumGoal) / 4, kRelaxed);
+  if (heap < trigger) return false;
+  const std::uint64_t later = heap + std::max(heap, kMinimumGoal) / 4;
+  return trigger_.compare_exchange_strong(trigger, later, kRelaxed);
 }
 
 void Pacer::begin_cycle(const rt::WorldStop& stop) {
@@ -45,7 +46,8 @@ void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes,
                       std::uint64_t root_bytes) {
   take_back_batches(stop);
   root_bytes_ = root_bytes;
-  // Markers that race count an object twice, and Boehm's figure is an estimate.
+  // The figure can exceed what the heap held, since markers that race count an object twice and
+  // Boehm's is an estimate.
   live_bytes = std::min(live_bytes, allocated_before_cycle_ - freed_.load(kRelaxed));
   stop.work().live_bytes = live_bytes;
   live_.store(live_bytes, kRelaxed);

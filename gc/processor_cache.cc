@@ -39,7 +39,9 @@ std::int64_t ProcessorCache::drop_batches() {
 void ProcessorCache::note_stall(StallKind kind, rt::Time begin, rt::Time end) {
   rt::Duration& sum = unrecorded_[static_cast<std::size_t>(kind)];
   sum += end - begin;
-  if (sum >= kShortestRecordedStall) rt::record_stall(kind, end - std::exchange(sum, {}), end);
+  if (sum < kShortestRecordedStall) return;
+  rt::record_stall(kind, end - sum, end);
+  sum = {};
 }
 
 }  // namespace stw::gc

@@ -10,7 +10,8 @@
 
 namespace stw::gc {
 
-// It starts as zeroes. It belongs to the P's holder in a Region, and to the holder of a WorldStop.
+// It is never constructed: all zeroes is its empty state. The thread that holds the P may use it in
+// a Region, and so may whoever has stopped the world.
 class ProcessorCache {
  public:
   static ProcessorCache& of(int p) { return *static_cast<ProcessorCache*>(rt::storage_of(p)); }
@@ -20,12 +21,14 @@ class ProcessorCache {
 
   detail::Batch& batch(std::size_t pool) { return batches_[pool]; }
   void install(std::size_t pool, detail::Batch batch);
-  // The bytes installed since the last call, once they are worth a write to a shared counter.
+  // Returns the bytes installed since the last report, for the pacer. Returns 0 until they are
+  // enough to be worth a write to its shared counter.
   std::int64_t take_report();
-  // Returns the bytes that were allocated but not reported, less those reported but not allocated.
+  // Empties every batch. Returns the correction that makes the pacer's count exact: the bytes not
+  // yet reported, less those of the objects that were never used.
   std::int64_t drop_batches();
 
-  // Short stalls of one kind are added up and recorded as one, which bounds the log's size.
+  // As gc::note_stall(), but for a caller that has read the clock already.
   void note_stall(StallKind kind, rt::Time begin, rt::Time end);
 
  private:

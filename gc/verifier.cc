@@ -44,7 +44,7 @@ void Verifier::before_marking(const rt::WorldStop& stop) {
 
 void Verifier::after_marking(const rt::WorldStop& stop) { trace(stop, kAfter); }
 
-// It finds the roots for itself, so that a mistake in sharing them out shows.
+// It asks the runtime for the roots, and not roots.h, so that a mistake in there shows too.
 void Verifier::trace(const rt::WorldStop& stop, Trace which) {
   const auto visit = [&](const void* begin, const void* end) { scan(begin, end, which); };
   rt::visit_globals(stop, visit);

@@ -11,6 +11,7 @@
 namespace stw::gc {
 namespace {
 
+// Returns the next object of a free list, and zeroes the word that held it.
 char* take_link(char* object) { return std::exchange(*reinterpret_cast<char**>(object), nullptr); }
 
 }  // namespace
@@ -34,7 +35,11 @@ void Boehm::note_new(int p, Batch batch, std::size_t object_bytes) {
 
 Batch Boehm::take_batch(int p, std::size_t pool) {
   FreeLists& lists = free_lists_[p];
-  if (std::exchange(lists.cycle, pacer().cycles()) != pacer().cycles()) lists.heads.fill(nullptr);
+  if (lists.cycle != pacer().cycles()) {
+    // The lists are no roots, so a collection has freed whatever was on them.
+    lists.heads.fill(nullptr);
+    lists.cycle = pacer().cycles();
+  }
   const std::size_t bytes = detail::object_bytes_of(pool);
   char* object = lists.heads[pool];
   if (object == nullptr) {
@@ -44,8 +49,12 @@ Batch Boehm::take_batch(int p, std::size_t pool) {
 
   // Boehm links the free objects of a block from the top down, so neighbours form a batch.
   Batch batch{object, object + bytes};
-  while ((object = take_link(batch.next)) == batch.next - bytes) batch.next = object;
-  lists.heads[pool] = object;
+  char* following = take_link(object);
+  while (following == batch.next - bytes) {
+    batch.next = following;
+    following = take_link(following);
+  }
+  lists.heads[pool] = following;
   if (!detail::is_scanned(pool)) std::memset(batch.next, 0, batch.end - batch.next);
   note_new(p, batch, bytes);
   return batch;

@@ -28,7 +28,7 @@ class Boehm final : public Collector {
 
  private:
   struct alignas(rt::kCacheLineBytes) FreeLists {
-    std::uint32_t cycle = 0;  // the lists are no roots, so the next collection frees them
+    std::uint32_t cycle = 0;  // the number of collections when the lists were filled
     std::size_t sample_position = 0;
     std::array<char*, detail::kPools> heads{};
   };

@@ -26,10 +26,10 @@ constexpr std::size_t kMostRootBytes = std::size_t{1} << 30;
 
 // More than Boehm's frames take, from GC_gcollect down to where it scans them.
 constexpr std::size_t kBoehmFrameBytes = 8192;
-// It bounds a search, since the gaps between the parts of Boehm's heap may be far wider.
+// How far is_in_free_block() searches. The gaps between the parts of Boehm's heap can be far wider.
 constexpr std::size_t kLargestFreeBlock = std::size_t{1} << 30;
 
-// Boehm's hooks take no argument.
+// Boehm's hooks take no argument, so what they need is global.
 struct {
   void (*collect)();
   int scanned_kind;
@@ -41,15 +41,16 @@ struct {
   rt::Time marking_ended;
 } state;
 
-// libgc's own version of a function that gc/gc_api/ stands in for. There is no next one if the
-// program put libgc before us, and then libgc's comes first anyway.
+// Finds libgc's own version of a function that gc/gc_api/ stands in for. It is normally the next
+// definition after ours. If the program linked libgc before us, it is the first instead.
 auto* own_function(const char* name) {
   void (*next)() = rt::NextSymbol<void()>(name).get();
   return next != nullptr ? next : reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, name));
 }
 
-// Boehm signals each thread that is registered but not yet inside GC_do_blocking. So a new M holds
-// this from the one to the other, before any stop could hold it up, and a collection holds it too.
+// A collection signals each thread that is registered but not yet inside GC_do_blocking. So a new
+// thread holds this lock from the first step to the second, and a collection holds it too. The
+// thread has no P yet, so no stop can catch it with the lock held.
 std::mutex registering;
 
 STW_CONSERVATIVE void** gather_plausible(const void* begin, const void* end, void** out) {
@@ -84,6 +85,7 @@ void push_roots() {
   state.stop->work().roots_ns += (rt::now() - began).count();
 }
 
+// Passes `call` to one of Boehm's functions that take a C callback.
 void call_through(void* (*wrapper)(GC_fn_type, void*), detail::FunctionRef<void()> call) {
   wrapper(
       [](void* erased) -> void* {
@@ -147,7 +149,8 @@ void initialise(int markers) {
   GC_allow_register_threads();  // turns locking on, and starts the markers
   // The normal kind expects a byte of padding, and so never scans an object's last word.
   state.scanned_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 1));
-  // For large objects alone, whose stale words do no more than keep garbage until we clear them.
+  // Large objects are cleared by us, between safepoints. Until then their stale words can only keep
+  // garbage alive.
   // A libgc built with its assertions refuses a scanned kind that it may not clear.
   state.uncleared_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 0));
   GC_unregister_my_thread();
@@ -164,7 +167,7 @@ void start(int markers) {
 }
 
 void run_registered(detail::FunctionRef<void()> life) {
-  // Nothing scans this stack, so its true base, which takes malloc to find, is not needed.
+  // Any address will do as the base, since nothing scans this stack. The true one takes malloc.
   GC_stack_base base{};
   base.mem_base = __builtin_frame_address(0);
   registering.lock();
@@ -182,7 +185,7 @@ void with_lock(detail::FunctionRef<void()> call) {
 
 void* allocate_many(std::size_t object_bytes, bool scanned) {
   void* list = nullptr;
-  // Boehm clears tens of KiB of stack as it allocates.
+  // Boehm clears tens of KiB of stack as it allocates, which a goroutine's may not have.
   rt::on_system_stack([&] {
     GC_generic_malloc_many(object_bytes, scanned ? state.scanned_kind : GC_I_PTRFREE, &list);
   });

@@ -17,7 +17,8 @@ class LiveSample {
  public:
   explicit LiveSample(std::uint64_t heap_limit);
 
-  // `position` is the P's own count of the bytes since its last sample.
+  // Samples the new objects in `batch`. `position` is the P's own count of the bytes since its last
+  // sample.
   void note(Batch batch, std::size_t object_bytes, std::size_t& position);
   // Forgets the objects that the collection in this stop found dead.
   std::uint64_t live_bytes(const rt::WorldStop&);

@@ -9,8 +9,9 @@
 
 namespace stw::gc {
 
-// Marking is on schedule while it has done the same share of the last cycle's effort as the
-// program has used of the runway. The plan changes only while the world is stopped.
+// The runway is what the program may allocate between the start of marking and the heap's goal.
+// Marking is on schedule while it has done the same share of the last cycle's effort as the program
+// has used of the runway. The plan changes only while the world is stopped.
 class AssistSchedule {
  public:
   // The share of the room between the live heap and the goal that is left when marking starts.
@@ -25,9 +26,12 @@ class AssistSchedule {
     expected_ = last_effort;
   }
 
+  // The marking that a goroutine owes for the `allocated` bytes, when all markers together have
+  // `done` so much. It is nothing while marking is on schedule, and otherwise enough to catch up.
   Effort owed(const Pacer& pacer, Effort done, std::uint64_t allocated) const {
     const auto used = static_cast<double>(pacer.heap_bytes() - start_);
-    // Past the estimate, the live heap has grown by an unknown amount.
+    // Once marking has taken more than the last cycle did, nothing tells how much is left. Every
+    // allocation then pays.
     const bool unplanned = done >= expected_;
     if (!unplanned && static_cast<double>(done) >= used * effort_per_byte_) return 0;
     return static_cast<Effort>(static_cast<double>(allocated) *

@@ -13,19 +13,21 @@ using rt::StopOutcome;
 
 // Some tens of microseconds. A step also ends as soon as a stop is requested.
 constexpr Effort kEffortPerStep = 256 << 10;
-// What the second stop will do before it gives up and lets marking go on.
+// The most that the second stop marks. If work is still left, the world restarts.
 constexpr Effort kEffortInStop = 32 << 10;
+// Once a cycle is due, each call of pace() sweeps this many pieces until none is left.
 constexpr std::size_t kSweptBeforeStart = 8;
 // A small heap is marked in fewer steps than this, before another thread could wake to help.
 constexpr int kStepsAlone = 2;
 
-// A stop waits for the caller, so it must not sleep. In a Region, its yield to the OS is not taken
-// for a library call of the program's.
+// A stop would have to wait for the caller, so it yields the CPU and never sleeps. Outside a
+// Region, a stop that waited for that yield would be blamed on a library call of the program's.
 void wait_for_others(Backoff& backoff) {
   const rt::Region region;
   backoff.wait_awake();
 }
 
+// Decrements `count` unless it is zero. Returns whether it did.
 bool take_one(std::atomic<int>& count) {
   int seen = count.load(std::memory_order_relaxed);
   while (seen > 0 && !count.compare_exchange_weak(seen, seen - 1, std::memory_order_relaxed)) {
@@ -53,8 +55,8 @@ void Concurrent::pace(std::uint64_t bytes) {
   }
 }
 
-// The OS may keep a goroutine off the CPU between its claim and its request. With many Ps on few
-// CPUs, the others would meanwhile allocate hundreds of MiB.
+// Waits until the goroutine that set `in_transition_` has asked for its stop. The OS may keep it
+// off the CPU in between, and with many Ps on few CPUs the others would allocate hundreds of MiB.
 void Concurrent::await_request() {
   const rt::Time begin = rt::now();
   Backoff backoff;
@@ -66,7 +68,7 @@ void Concurrent::await_request() {
 }
 
 StopOutcome Concurrent::collect(StopReason reason) {
-  // The snapshot of a cycle that is in progress is too old to count.
+  // A cycle that is under way keeps what has died since it began, so it does not count.
   if (marking()) {
     const StopOutcome earlier = complete_cycle(cycle_reason_);
     if (earlier != StopOutcome::kDone) return earlier;
@@ -89,7 +91,8 @@ StopOutcome Concurrent::begin_forced() {
 bool Concurrent::continue_forced() {
   if (!forced_cycle_ || !marking(forced_cycle_->cycles_before)) return false;
   if (mark_between_stops(kEffortPerStep) > 0) {
-    if (++forced_cycle_->steps == kStepsAlone) wake_background_markers();
+    ++forced_cycle_->steps;
+    if (forced_cycle_->steps == kStepsAlone) wake_background_markers();
   } else if (out_of_work()) {
     rt::await_restart();
     finish_marking(StopReason::kForced);
@@ -152,7 +155,8 @@ StopOutcome Concurrent::complete_cycle(StopReason reason) {
   int steps = 0;
   for (Backoff backoff; marking(cycles); rt::safepoint()) {
     if (mark_between_stops(kEffortPerStep) > 0) {
-      if (++steps == kStepsAlone) wake_background_markers();
+      ++steps;
+      if (steps == kStepsAlone) wake_background_markers();
       backoff = {};
       continue;
     }
@@ -174,7 +178,7 @@ void Concurrent::assist(std::uint64_t bytes) {
     const rt::Time begin = rt::now();
     const Effort spent =
         mark_between_stops(overrun ? kEffortPerStep : std::min(owed, kEffortPerStep));
-    // Others hold all the work, as they do when it is one long list.
+    // Other markers hold all the work, as they do when it is one long list. The debt is forgiven.
     if (spent == 0 && !overrun) return;
     if (spent == 0) wait_for_others(backoff);
     owed -= spent;
@@ -198,7 +202,7 @@ void Concurrent::wake_background_markers() {
 }
 
 bool Concurrent::retire_if_idle() {
-  // No cycle starts during a Region, so the next one's starter sees this count.
+  // No cycle can start during a Region, so whoever starts the next one sees this marker asleep.
   const rt::Region region;
   if (marking() && (!out_of_work() || pacer().due())) return false;
   sleeping_markers_.fetch_add(1, std::memory_order_relaxed);

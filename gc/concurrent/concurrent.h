@@ -4,18 +4,19 @@
 //
 // The first stop turns the write barrier on, scans the globals and has the runtime hand over the
 // other roots lazily. From then on every object that was reachable at that stop is marked, since
-// the barrier catches each pointer that is overwritten, and new objects are black. So no root is
-// ever scanned twice, and the second stop only confirms that no work is left. The alternative, a
+// the barrier catches each pointer that is overwritten, and new objects are born marked. So no root
+// is ever scanned twice, and the second stop only confirms that no work is left. The alternative, a
 // barrier on the pointer that is stored, would have that stop scan every stack again.
 //
 // Goroutines mark in proportion to what they allocate, and background markers use the idle Ps.
+// Four rules keep them in step:
 //
-//   1. Only the holder of `in_transition_` asks for either stop. It never switches meanwhile, so
-//      whoever finds the flag taken has only a stop to wait for.
-//   2. Work is made and held only in a Region. So out_of_work() is a hint while the world runs, and
-//      exact at a stop: a second stop that finds work restarts the world, and marking goes on.
-//   3. While marking, a due pacer means that anyone may end the cycle. Otherwise that is left to
-//      the caller of collect(), or to a later allocation.
+//   1. Only the goroutine that has set `in_transition_` asks for either stop. It keeps its P until
+//      it clears the flag, so whoever finds the flag set has only that stop to wait for.
+//   2. Work is made and held only in a Region. So out_of_work() is exact at a stop, and otherwise a
+//      hint. A second stop that finds work restarts the world, and marking goes on.
+//   3. During marking, pacer().due() means that anyone may end the cycle. A forced cycle begins
+//      with it false, so its requester ends it, unless the heap grows enough to make it true.
 //   4. A background marker counts itself asleep in a Region, and only if it has nothing to do. So
 //      whoever starts a cycle either wakes it, or is seen by it.
 #pragma once
@@ -40,6 +41,7 @@ class Concurrent final : public MarkSweep {
 
  private:
   static bool marking() { return snapshot_is_open(); }
+  // Whether the cycle that began after `cycles` had ended is still under way.
   bool marking(std::uint32_t cycles) { return marking() && pacer().cycles() == cycles; }
 
   // Stops the world for `work` if `wanted` still holds, and nobody else is about to.
@@ -51,8 +53,10 @@ class Concurrent final : public MarkSweep {
   // Marks to the end of the cycle in progress.
   rt::StopOutcome complete_cycle(StopReason reason);
 
+  // Has the calling goroutine mark in return for the bytes that it has allocated.
   void assist(std::uint64_t bytes);
   void wake_background_markers();
+  // Counts the calling marker as asleep if it has nothing to do. Returns whether it did.
   bool retire_if_idle();
   void mark_in_background();
 

@@ -28,13 +28,14 @@ Block BlockStore::take(Block blocks) {
     reused += dirty ? 1 : 0;
     set_released_pages(block, 0);
   }
-  if (reused < blocks)
-    growth_.fetch_add(blocks - static_cast<Block>(reused), std::memory_order_relaxed);
-  count(blocks - reused, -reused);
+  const Block clean = blocks - static_cast<Block>(reused);
+  if (clean > 0) growth_.fetch_add(clean, std::memory_order_relaxed);
+  adjust_counts(clean, -reused);
   high_water_.store(std::max(high_water(), first + blocks), std::memory_order_relaxed);
   return first;
 }
 
+// First fit. On the way, it moves the hint for this size up to the first span that could serve.
 Block BlockStore::find(Block blocks) {
   const std::size_t order = std::min<std::size_t>(std::bit_width(blocks), search_from_.size()) - 1;
   bool hint_moved = false;
@@ -53,8 +54,13 @@ Block BlockStore::find(Block blocks) {
 void BlockStore::put_back(Span span, bool dirty) {
   const std::lock_guard hold(lock_);
   std::fill_n(states_ + span.first, span.blocks, dirty ? kFreeDirty : kFreeClean);
-  for (Block i = 0; !dirty && i < span.blocks; ++i) set_released_pages(span.first + i, 0);
-  count(dirty ? 0 : -std::int64_t{span.blocks}, dirty ? span.blocks : 0);
+  if (dirty) {
+    adjust_counts(0, span.blocks);
+  } else {
+    for (Block i = 0; i < span.blocks; ++i) set_released_pages(span.first + i, 0);
+    adjust_counts(-std::int64_t{span.blocks}, 0);
+  }
+  // A span of each size may now begin a little below the blocks that came back.
   for (std::size_t order = 0; order < search_from_.size(); ++order) {
     const Block reach = std::min(span.first, (Block{1} << order) - 1);
     search_from_[order] = std::min(search_from_[order], span.first - reach);
@@ -67,10 +73,11 @@ Span BlockStore::take_spare(Block end, Block most) {
   while (end > floor && states_[end - 1] != kFreeDirty) --end;
   Span span{end, 0};
   while (span.first > 0 && span.blocks < most && states_[span.first - 1] == kFreeDirty) {
-    states_[--span.first] = kTakenDirty;
+    --span.first;
     ++span.blocks;
+    states_[span.first] = kTakenDirty;
   }
-  count(0, -std::int64_t{span.blocks});
+  adjust_counts(0, -std::int64_t{span.blocks});
   return span;
 }
 
@@ -86,7 +93,7 @@ Block BlockStore::take_least_spare() {
   return std::exchange(least_spare_, spare_blocks());
 }
 
-void BlockStore::count(std::int64_t dirty, std::int64_t spare) {
+void BlockStore::adjust_counts(std::int64_t dirty, std::int64_t spare) {
   if (dirty != 0) footprint_.fetch_add(dirty * kBlockBytes, std::memory_order_relaxed);
   spare_.store(static_cast<Block>(spare_blocks() + spare), std::memory_order_relaxed);
   least_spare_ = std::min(least_spare_, spare_blocks());

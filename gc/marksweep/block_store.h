@@ -17,7 +17,8 @@ struct Span {
 };
 
 // A block is *dirty* from its first use until it goes back to the OS. A clean one reads as zeroes.
-// All but the counts are for a caller in a Region or a stop.
+// A *spare* block is free and dirty. Any thread may read the counts; the other functions are for a
+// caller in a Region or a stop.
 class BlockStore {
  public:
   explicit BlockStore(Block capacity);
@@ -27,8 +28,8 @@ class BlockStore {
   // Whether a block that the caller has just taken was dirty before.
   bool needs_clearing(Block block) const { return states_[block] == kTakenDirty; }
   void put_back(Span span, bool dirty);
-  // Takes the highest span of free dirty blocks below `end`, or its top `most`. The search is
-  // bounded, so the span may be empty. Its `first` is where to go on from.
+  // Takes the highest span of spare blocks below `end`, or only its top `most` blocks. The search
+  // is bounded, so the span may be empty. Pass its `first` as the next `end` to go on downwards.
   Span take_spare(Block end, Block most);
 
   // Notes how many pages of a dirty block, which is the caller's, are now back with the OS.
@@ -44,7 +45,7 @@ class BlockStore {
 
   // No block from here on has ever been used.
   Block high_water() const { return high_water_.load(std::memory_order_relaxed); }
-  Block spare_blocks() const { return spare_.load(std::memory_order_relaxed); }  // free and dirty
+  Block spare_blocks() const { return spare_.load(std::memory_order_relaxed); }
   std::uint64_t footprint_bytes() const { return footprint_.load(std::memory_order_relaxed); }
 
  private:
@@ -52,7 +53,8 @@ class BlockStore {
 
   bool is_free(Block block) const { return states_[block] < kTakenClean; }
   Block find(Block blocks);
-  void count(std::int64_t dirty, std::int64_t spare);
+  // Adds to the numbers of dirty and of spare blocks.
+  void adjust_counts(std::int64_t dirty, std::int64_t spare);
 
   const Block capacity_;
   rt::SpinLock lock_;  // guards every write below

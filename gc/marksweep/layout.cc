@@ -6,10 +6,11 @@
 namespace stw::gc {
 namespace {
 
-// The limit counts objects, and a block stays with its pool while one object in it lives. So each
-// pool may come to hold a limit's worth of blocks, nearly all of whose pages are back with the OS.
+// How much address space to reserve, in blocks. The limit counts the bytes of objects, but a block
+// stays with its pool while one object in it lives. So at worst each pool holds a limit's worth of
+// blocks, nearly all of whose pages are back with the OS.
 Block blocks_for(std::uint64_t heap_limit) {
-  // An object just too large for a pool takes a block of over twice its size.
+  // The least that will do: an object just too large for a pool takes a block of twice its size.
   const std::size_t needed = heap_limit / 4 * 9 + (std::size_t{256} << 20);
   const std::size_t wanted = std::min(detail::kPools * heap_limit, std::size_t{256} << 30);
   const std::size_t bytes = std::max(needed, rt::affordable_bytes(needed + wanted, 3));
@@ -27,7 +28,8 @@ Layout::Layout(std::uint64_t heap_limit)
   shapes_[kFreeKind] = {reserve_table<Mark>(1), 0, 0, 0, 0, 0};
   shapes_[kLargeKind] = {reserve_table<Mark>(blocks_), 0, 0, 0, 1, 1};
 
-  // Pools with about as many objects in a block share a table, so marks cost what they need to.
+  // Pools that need the same number of marks for a block share one table. A single table would give
+  // every block as many marks as the smallest objects need.
   Mark* table = nullptr;
   std::uint32_t table_width = 0;
   for (std::size_t pool = 0; pool < detail::kPools; ++pool) {

@@ -27,6 +27,7 @@ inline constexpr Block kNoBlock = ~Block{0};
 
 using Mark = std::uint8_t;
 inline constexpr Mark kFreeMark = 0;
+// The two colours are 1 and 2.
 constexpr Mark opposite(Mark colour) { return colour ^ 3; }
 
 // Returns whether the mark was white. Two callers that race may both be told so.
@@ -39,14 +40,15 @@ STW_INLINE bool blacken(Mark& mark, Mark white) {
 // A block's marks are a whole number of aligned groups, which the sweeper takes at one go.
 inline constexpr std::uint32_t kMarksPerGroup = 16;
 
-// What a block holds.
+// What a block holds: nothing, the objects of one pool, or part of a large object.
 using Kind = std::uint8_t;
 inline constexpr Kind kFreeKind = 0;
 inline constexpr Kind kLargeKind = detail::kPools + 1;
 constexpr Kind kind_of_pool(std::size_t pool) { return static_cast<Kind>(pool + 1); }
 constexpr std::size_t pool_of_kind(Kind kind) { return kind - 1; }
 
-// How the blocks of one kind are divided. All of a free block maps to one kFreeMark.
+// How the blocks of one kind are divided into slots. In the shape of free blocks, every address
+// leads to the same mark, which is always kFreeMark.
 struct alignas(32) Shape {
   Mark* marks;               // of block 0
   std::uint32_t reciprocal;  // 2^32 / object_bytes, rounded up
@@ -57,6 +59,7 @@ struct alignas(32) Shape {
   std::uint32_t marks_per_block;
 
   STW_INLINE Mark* marks_of(std::size_t block) const { return marks + block * marks_per_block; }
+  // The slot within its block. Multiplying by the reciprocal is a quicker division.
   STW_INLINE std::size_t index_of(std::size_t offset) const {
     return offset % kBlockBytes * reciprocal >> 32;
   }
@@ -64,8 +67,8 @@ struct alignas(32) Shape {
 
 // Kept for each block of a large object.
 struct LargeInfo {
-  Block first;
-  // Only the first block has the rest.
+  Block first;  // the block in which the object begins
+  // The other fields are filled in only for that first block.
   Block blocks;
   std::size_t bytes;                       // of the object, which may end well before its blocks do
   std::atomic<std::size_t> scanned_bytes;  // zero until the object has been cleared

@@ -95,9 +95,7 @@ void MarkSweep::add_roots_lazily(const rt::WorldStop& stop) {
   lazy_roots_left_.store(true, std::memory_order_relaxed);
 }
 
-// Returns 0 if the snapshot had no more to give before the call.
 Effort MarkSweep::add_piece_of_roots() {
-  if (!lazy_roots_left_.load(std::memory_order_relaxed)) return 0;
   if (!rt::advance_root_snapshot()) lazy_roots_left_.store(false, std::memory_order_relaxed);
   return kEffortPerRootPiece;
 }
@@ -105,7 +103,7 @@ Effort MarkSweep::add_piece_of_roots() {
 bool MarkSweep::mark(const rt::WorldStop& stop, Effort budget) {
   if (out_of_work()) return true;
   const rt::Time begin = rt::now();
-  while (budget > 0 && !out_of_work()) {
+  while (budget > 0) {
     budget -= marker_.drain(processor_id(), budget, Marker::Until::kDone);
     if (budget <= 0 || !lazy_roots_left_.load(std::memory_order_relaxed)) break;
     const rt::Time roots_begin = rt::now();

@@ -12,7 +12,9 @@
 namespace stw::gc {
 namespace {
 
-// With this many packets waiting, roots may be coming in faster than they are marked.
+// With this many packets waiting, words may be coming in faster than they are marked. For the rest
+// of the cycle shade_words() then tests each mark first, which is slower but queues no object
+// twice.
 constexpr std::size_t kPacketsWhenBehind = 64;
 
 bool must_leave(Marker::Until until) {

@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::uint64_t kSlackBytes = std::uint64_t{8} << 20;
 constexpr Block kReleasedAtOnce = 32;
-constexpr auto kWhile = std::chrono::milliseconds(200);
+constexpr auto kUnusedFor = std::chrono::milliseconds(200);
 
-// Dense blocks have nothing to give, and an allocation looks at only so many of them.
+// How many blocks an allocation tries to trim for each that it added to the heap. The bound matters
+// when all are too full to have an empty page.
 constexpr std::size_t kTriedPerBlock = 8;
 
 using Pages = std::bitset<kPagesPerBlock>;
@@ -34,11 +35,14 @@ Pages empty_pages(const Layout& layout, Block block) {
   return empty;
 }
 
+// Adjacent pages go back in one system call.
 void release_pages(char* block, Pages pages) {
-  for (std::size_t first = 0, end = 0; first < kPagesPerBlock; first = end + 1) {
-    for (end = first; end < kPagesPerBlock && pages[end];) ++end;
-    if (end == first) continue;
-    rt::release_memory(block + first * rt::kPageBytes, (end - first) * rt::kPageBytes);
+  for (std::size_t first = 0; first < kPagesPerBlock;) {
+    std::size_t end = first;
+    while (end < kPagesPerBlock && pages[end]) ++end;
+    if (end > first)
+      rt::release_memory(block + first * rt::kPageBytes, (end - first) * rt::kPageBytes);
+    first = end + 1;
   }
 }
 
@@ -58,7 +62,8 @@ bool Scavenger::has_excess() const {
 void Scavenger::wake_if_needed() {
   if (!has_excess() || woken_.exchange(true)) return;
   if (!started_.exchange(true)) {
-    rt::go_system("scavenger", [](void* self) { static_cast<Scavenger*>(self)->live(); }, this);
+    rt::go_system(
+        "scavenger", [](void* self) { static_cast<Scavenger*>(self)->scavenge_for_ever(); }, this);
   }
   wake_.release();
 }
@@ -67,7 +72,7 @@ void Scavenger::offset_growth() {
   const std::size_t grown = space_.store().take_growth();
   if (grown == 0 || !has_excess()) return;
   const rt::Time begin = rt::now();
-  // Twice the growth, so that an excess shrinks.
+  // It gives back twice what the heap grew by, so that the excess shrinks.
   std::size_t owed = 2 * grown * kPagesPerBlock;
   for (std::size_t tries = kTriedPerBlock * grown; tries > 0 && owed > 0; --tries) {
     const std::optional<std::size_t> released = trim_block();
@@ -94,7 +99,7 @@ std::optional<std::size_t> Scavenger::trim_block() {
   return pages.count();
 }
 
-void Scavenger::live() {
+void Scavenger::scavenge_for_ever() {
   for (;;) {
     wake_.acquire();
     // A cycle that ends from here on wakes it again.
@@ -104,14 +109,15 @@ void Scavenger::live() {
   }
 }
 
-// A heap that swings between two sizes would otherwise fault its pages in again at every swing.
+// Sleeps, and returns how many blocks stayed spare throughout. Without the wait, a heap that swings
+// between two sizes would fault its pages in again at every swing.
 Block Scavenger::unused_for_a_while() {
   const auto take_least_spare = [this] {
     const rt::Region region;
     return space_.store().take_least_spare();
   };
   take_least_spare();
-  sleep(kWhile);
+  sleep(kUnusedFor);
   return take_least_spare();
 }
 

@@ -17,17 +17,18 @@ class Scavenger {
  public:
   Scavenger(Space& space, const Pacer& pacer) : space_(space), pacer_(pacer) {}
 
-  // These are for a goroutine outside any Region: once a cycle has ended, and once it has
-  // allocated.
+  // For a goroutine outside any Region, once a cycle has ended.
   void wake_if_needed();
+  // For a goroutine outside any Region, once it has allocated.
   void offset_growth();
 
  private:
   bool has_excess() const;
-  void live();
+  // The life of the scavenger's goroutine.
+  void scavenge_for_ever();
   Block unused_for_a_while();
   void release(Block most);
-  // The pages that it gave back, or nothing if no block is left to try.
+  // Returns the pages that it gave back, or nothing if no block is left to try.
   std::optional<std::size_t> trim_block();
 
   Space& space_;

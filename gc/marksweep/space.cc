@@ -11,7 +11,8 @@ namespace {
 // Past this much sweeping for one block, the heap grows instead: the wait stays bounded.
 constexpr std::size_t kMostPiecesPerBlock = 8;
 
-// A marker may be blackening the other marks meanwhile, but it leaves the free ones alone.
+// Counts the free marks at the start of `marks`, up to `most`. A marker may be blackening other
+// marks meanwhile, but it leaves the free ones alone.
 std::size_t count_free(const Mark* marks, std::size_t most) {
   static constexpr std::array<Mark, 64> kAllFree{};
   std::size_t count = 0;
@@ -58,7 +59,7 @@ Batch Space::next_batch(Cursor& cursor, const Shape& shape) {
 }
 
 Space::Cursor Space::take_block(std::size_t pool) {
-  // Each block that is taken pays for a piece, so sweeping ends well before the next cycle.
+  // Taking a block always sweeps at least one piece, so sweeping ends well before the next cycle.
   for (std::size_t piece = 0; piece < kMostPiecesPerBlock; ++piece) {
     const bool more = sweep(1);
     const Block partial = sweeper_.take_partial(pool);
@@ -67,7 +68,8 @@ Space::Cursor Space::take_block(std::size_t pool) {
   }
   const Block block = take_from_store(1);
   if (block == kNoBlock) return {};
-  // Its marks are all free: the sweeper left them so, in whichever table they were.
+  // Its marks need no clearing. The sweeper frees every mark of a block before the block itself, so
+  // they are free in every pool's table.
   layout_.set_kind(block, kind_of_pool(pool));
   return {.cycle = cycle_, .block = block, .zeroed = !store_.needs_clearing(block)};
 }
@@ -78,7 +80,8 @@ Block Space::take_from_store(Block blocks) {
     sweep(SIZE_MAX);
     first = store_.take(blocks);
   }
-  for (Block i = 0; first != kNoBlock && i < blocks; ++i) sweeper_.exempt(first + i);
+  if (first == kNoBlock) return kNoBlock;
+  for (Block i = 0; i < blocks; ++i) sweeper_.exempt(first + i);
   return first;
 }
 
@@ -109,7 +112,8 @@ void Space::prepare_large(Batch object, bool scanned) {
     if (!store_.needs_clearing(first + static_cast<Block>(done >> kBlockShift))) continue;
     clear_between_safepoints(object.next + done, object.next + std::min(done + kBlockBytes, used));
   }
-  // A marker that came earlier skipped the object, which held no pointers then.
+  // From here on markers scan the object. One that reached it earlier skipped it, which was right,
+  // since the program had yet to store anything in it.
   if (scanned) layout_.large_info(first).scanned_bytes.store(used, std::memory_order_release);
 }
 
@@ -145,7 +149,7 @@ void Space::finish_sweeping() {
 }
 
 void Space::begin_marking(const rt::WorldStop& stop) {
-  // Only when another cycle ended just before this stop.
+  // Collectors sweep before they ask for the stop, but another cycle may have ended in between.
   if (!sweeper_.done()) {
     const rt::Time begin = rt::now();
     while (sweeper_.sweep_piece()) {

@@ -1,4 +1,4 @@
-// The heap that `parallel` and `concurrent` share: it allocates, and drives the sweeper.
+// MarkSweep's heap: it allocates, and drives the sweeper.
 //
 // A P owns one block of each pool that it uses, and takes batches of free slots from it. A batch's
 // marks are set when it is taken, so the inline path touches none, and a marker can tell an object
@@ -20,7 +20,7 @@ class Space {
  public:
   Space(const HeapSettings& settings, std::uint64_t heap_limit);
 
-  // These, and the two that take an address, are as in Collector.
+  // These three, object_at() and is_freed() have the contracts of Collector's hooks.
   Batch take_batch(int p, std::size_t pool);
   Batch take_large(std::size_t bytes);
   void prepare_large(Batch object, bool scanned);
@@ -44,6 +44,7 @@ class Space {
   bool is_marking() const { return colour_of_new_ != white_; }
 
  private:
+  // Where a P looks for its next batch of one pool.
   struct Cursor {
     std::uint32_t cycle = 0;  // the block is the P's until this cycle's marking ends
     Block block = kNoBlock;

@@ -14,7 +14,9 @@ namespace {
 
 constexpr Block kBlocksPerPiece = 8;
 
-// Frees every mark that is not `live`, a group at a time. Returns how many are left.
+// Frees every mark that is not `live`, a group at a time. Returns how many are left. The colours
+// are single bits, so masking clears the dead marks, and the sum of the rest is `live` times their
+// count.
 std::size_t keep_live(Mark* marks, std::size_t count, Mark live) {
   static_assert(kMarksPerGroup == sizeof(__m128i));
   const __m128i mask = _mm_set1_epi8(static_cast<char>(live));
@@ -25,6 +27,12 @@ std::size_t keep_live(Mark* marks, std::size_t count, Mark live) {
     sums += _mm_sad_epu8(*group, _mm_setzero_si128());
   }
   return static_cast<std::size_t>(sums[0] + sums[1]) / live;
+}
+
+void poison_dead(char* block, const Shape& shape, const Mark* marks, Mark dead) {
+  for (std::size_t i = 0; i < shape.objects; ++i) {
+    if (marks[i] == dead) std::memset(block + i * shape.object_bytes, kPoison, shape.object_bytes);
+  }
 }
 
 }  // namespace
@@ -70,10 +78,7 @@ bool Sweeper::sweep_piece() {
 void Sweeper::sweep_small(Block block, Kind kind) {
   const Shape& shape = layout_.shape_of(kind);
   Mark* const marks = shape.marks_of(block);
-  for (std::size_t i = 0; poison_ && i < shape.objects; ++i) {
-    if (marks[i] != opposite(live_)) continue;
-    std::memset(layout_.address_of(block) + i * shape.object_bytes, kPoison, shape.object_bytes);
-  }
+  if (poison_) poison_dead(layout_.address_of(block), shape, marks, opposite(live_));
   const std::size_t live = keep_live(marks, shape.objects, live_);
   BlockInfo& info = info_[block];
   // Acquire: pairs with end_trim(). The next cycle's sweep will see to a block that is skipped.
@@ -89,7 +94,8 @@ void Sweeper::sweep_small(Block block, Kind kind) {
 }
 
 void Sweeper::sweep_large(Block block) {
-  // Atomic: another sweeper may have freed the object by its first block, and this one be reused.
+  // The access is atomic because another sweeper may have freed the whole object from its first
+  // block, and an allocation may be reusing this block already.
   const std::atomic_ref mark(*layout_.shape_of(kLargeKind).marks_of(block));
   if (mark.load(std::memory_order_relaxed) != opposite(live_)) return;
   mark.store(kFreeMark, std::memory_order_relaxed);
@@ -102,7 +108,9 @@ void Sweeper::sweep_large(Block block) {
 void Sweeper::list_partial(Block block) {
   const std::lock_guard hold(lock_);
   Lists& lists = info_[block].trimmed ? trimmed_ : partial_;
-  info_[block].next_partial = std::exchange(lists[pool_of_kind(layout_.kind_of(block))], block);
+  Block& head = lists[pool_of_kind(layout_.kind_of(block))];
+  info_[block].next_partial = head;
+  head = block;
 }
 
 Block Sweeper::pop(Block& list) {
@@ -132,7 +140,7 @@ void Sweeper::end_trim(Trim trim) {
   const bool same_pass = trim.pass == pass_;
   info.trimmed = same_pass;
   info.being_trimmed.store(false, std::memory_order_release);
-  // Otherwise it may yet be swept, which lists it.
+  // If a later pass has begun, that pass or the next lists the block, so this must not.
   if (same_pass) list_partial(trim.block);
 }
 

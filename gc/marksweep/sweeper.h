@@ -20,7 +20,8 @@ class Sweeper {
  public:
   Sweeper(Layout& layout, BlockStore& store, bool poison);
 
-  // Objects of the colour `live` survive. It takes constant time.
+  // Begins a pass over the heap, which objects of the colour `live` survive. It takes constant
+  // time.
   void begin(const rt::WorldStop&, Mark live);
   // Sweeps a few blocks. Returns false if none is left to begin.
   bool sweep_piece();
@@ -28,11 +29,13 @@ class Sweeper {
 
   // A swept block of `pool` that has free slots, for the caller alone, or kNoBlock.
   Block take_partial(std::size_t pool);
-  // Spares a block that has just left the store. Call it before setting its kind.
+  // Keeps this pass away from a block that has just left the store, since a P is about to allocate
+  // from it. Call it before setting the block's kind.
   void exempt(Block block) { info_[block].exempt_from.store(pass_, std::memory_order_relaxed); }
 
-  // A block with free slots whose empty pages may go back to the OS. Until end_trim(), which may
-  // come several cycles later, it is neither allocated from nor freed.
+  // To *trim* a partly used block is to give its empty pages back to the OS. From begin_trim()
+  // until end_trim(), which may come several cycles later, the block is neither allocated from nor
+  // freed.
   struct Trim {
     Block block = kNoBlock;
     std::uint32_t pass = 0;

@@ -12,7 +12,8 @@ constexpr Effort kEffortPerPointer = 16;
 
 using Word = const volatile std::uintptr_t;
 
-// A mark stack and the heap's bounds, by value: a store to a mark might alias any member.
+// Local copies of a mark stack and the heap's bounds, which can stay in registers. A mark is a
+// byte, so after each store to one the compiler would have to load any member of the Tracer again.
 struct Stack {
   Stack(const Layout& layout, Work* bottom, std::size_t size)
       : base(layout.base()), bytes(layout.bytes()), entries(bottom), count(size) {}
@@ -42,21 +43,22 @@ Effort Tracer::round() {
   spent_ = 0;
   while (spent_ < kEffortPerRound && !finished()) {
     if (packet_.count == 1 && waiting_ == 0) follow_chain();
-    const std::size_t popped = pop_batch(batches_[older_ ^ 1].data());
+    const std::size_t popped = pop_wave(waves_[older_ ^ 1].data());
     if (popped == 0 && packet_.count > 0) take_large_or_part();
-    scan_batch(batches_[older_].data(), std::exchange(waiting_, popped));
+    scan_wave(waves_[older_].data(), std::exchange(waiting_, popped));
     older_ ^= 1;
   }
   return spent_;
 }
 
-// Stops at anything but a small object.
-std::size_t Tracer::pop_batch(Target* batch) {
+// Moves targets from the packet to `wave`, and prefetches them. Returns how many. It stops early at
+// a large object or a part, which are for take_large_or_part().
+std::size_t Tracer::pop_wave(Target* wave) {
   const Layout& layout = layout_;
   const char* const base = layout.base();
   const Work* top = packet_.entries.data() + packet_.count;
-  Target* const end = batch + std::min(packet_.count, kBatch);
-  Target* target = batch;
+  Target* const end = wave + std::min(packet_.count, kWave);
+  Target* target = wave;
   for (; target != end; ++target) {
     const Work work = *--top;
     if (is_part(work)) [[unlikely]]
@@ -70,16 +72,16 @@ std::size_t Tracer::pop_batch(Target* batch) {
     *target = {slot.mark, base + slot.offset, static_cast<std::uint32_t>(slot.bytes),
                static_cast<std::uint32_t>(slot.scanned_bytes)};
   }
-  packet_.count -= target - batch;
-  return target - batch;
+  packet_.count -= target - wave;
+  return target - wave;
 }
 
-STW_CONSERVATIVE void Tracer::scan_batch(const Target* batch, std::size_t count) {
+STW_CONSERVATIVE void Tracer::scan_wave(const Target* wave, std::size_t count) {
   Stack stack(layout_, packet_.entries.data(), packet_.count);
   const Mark white = white_;
   std::size_t marked = 0;
   std::size_t scanned = 0;
-  for (const Target* target = batch; target != batch + count; ++target) {
+  for (const Target* target = wave; target != wave + count; ++target) {
     if (!blacken(*target->mark, white)) continue;
     marked += target->bytes;
     const std::size_t bytes = target->scanned_bytes;
@@ -116,7 +118,8 @@ STW_CONSERVATIVE void Tracer::follow_chain() {
   while (count == 1 && marked < kEffortPerRound / 4 &&
          layout.kind_of(work >> kBlockShift) == kind) {
     const Slot slot = layout.small_slot(kind, work);
-    // The empty asm keeps the compiler from using the slot's offset, which arrives much later.
+    // `work` and the slot's offset are equal below, but the offset takes loads and a multiplication
+    // to find. The empty asm keeps the compiler from reading the object through the slower of them.
     Work start = work;
     asm("" : "+r"(start));
     if (slot.offset != work) break;
@@ -126,7 +129,9 @@ STW_CONSERVATIVE void Tracer::follow_chain() {
     auto* const words = reinterpret_cast<Word*>(layout.base() + start);
     for (std::size_t i = 0; i < scanned / sizeof(Word); ++i) {
       const Work offset = layout.offset_of(reinterpret_cast<void*>(words[i]));
-      if (offset < layout.bytes()) entries[count++] = work = offset;
+      if (offset >= layout.bytes()) continue;
+      work = offset;
+      entries[count++] = offset;
     }
   }
   packet_.count = count;
@@ -134,7 +139,8 @@ STW_CONSERVATIVE void Tracer::follow_chain() {
   spent_ += static_cast<Effort>(marked + marked / scanned * kEffortPerPointer);
 }
 
-// Of a part, it pushes the upper halves and scans the chunk that is left.
+// Pops one entry. A large object is marked, and pushed again as a part. A part is halved again and
+// again: each upper half is pushed, and the first chunk is scanned.
 void Tracer::take_large_or_part() {
   Work* const entries = packet_.entries.data();
   const Work work = entries[--packet_.count];
@@ -162,7 +168,8 @@ void Tracer::take_large_or_part() {
 
 void Tracer::put_queue_back() {
   while (waiting_ > 0) {
-    packet_.entries[packet_.count++] = layout_.offset_of(batches_[older_][--waiting_].object);
+    --waiting_;
+    packet_.entries[packet_.count++] = layout_.offset_of(waves_[older_][waiting_].object);
   }
 }
 

@@ -20,7 +20,7 @@ namespace stw::gc {
 // The offset of a word's target in the heap, or a part of a marked object (see tracer.h).
 using Work = std::uint64_t;
 
-// A stack.
+// A stack of work. With its header it takes 64 KiB.
 struct Packet {
   static constexpr std::size_t kCapacity = 8190;
 
@@ -34,7 +34,7 @@ class WorkPool {
  public:
   explicit WorkPool(int procs);
 
-  // At most half a packet.
+  // Shelves `work`, which fills at most half a packet.
   void add(int p, std::span<const Work> work);
 
   // Null if every shelf is empty. The packet counts as unfinished until it is handed back.
@@ -53,7 +53,7 @@ class WorkPool {
   struct alignas(rt::kCacheLineBytes) Shelf {
     rt::SpinLock lock;  // guards `packets`, and what is in them
     std::atomic<Packet*> packets{nullptr};
-    Packet* spare = nullptr;  // the P's alone
+    Packet* spare = nullptr;  // an empty one, which only this P uses
   };
 
   Packet* new_packet(Shelf& shelf);

@@ -12,6 +12,7 @@ namespace {
 
 // A heap that one thread marks within this much is not worth waking another for.
 constexpr Effort kEffortAlone = 128 << 10;
+// The globals, the root blocks and the first 128 goroutines.
 constexpr std::size_t kRootPartsAlone = 4;
 
 }  // namespace
@@ -19,6 +20,7 @@ constexpr std::size_t kRootPartsAlone = 4;
 rt::StopOutcome Parallel::collect(StopReason reason) {
   const std::uint32_t cycles = pacer().cycles();
   finish_sweeping();
+  // Another goroutine may have collected while this one swept, and the heap needs no second one.
   if (reason == StopReason::kHeap && pacer().cycles() != cycles) return rt::StopOutcome::kGaveWay;
   const rt::StopOutcome outcome =
       rt::stop_the_world({.reason = reason}, [this](const rt::WorldStop& stop) {
@@ -51,6 +53,7 @@ void Parallel::mark_in_parallel(const rt::WorldStop& stop) {
     return added.load(std::memory_order_acquire) == parts && marker().done();
   };
 
+  // The requester begins alone, which is enough for a small heap.
   const int own = processor_id();
   const rt::Time begin = rt::now();
   for (std::size_t i = 0; i < kRootPartsAlone; ++i) add_next_roots(own);
@@ -70,7 +73,8 @@ void Parallel::mark_in_parallel(const rt::WorldStop& stop) {
       return found;
     };
     for (rt::Backoff backoff; !done();) {
-      if (marker().drain(p, kUnlimitedEffort, Marker::Until::kDone) > 0 || add_timed_roots()) {
+      const bool marked = marker().drain(p, kUnlimitedEffort, Marker::Until::kDone) > 0;
+      if (marked || add_timed_roots()) {
         backoff = {};
       } else {
         backoff.wait_awake();

@@ -1,5 +1,5 @@
-// Collectors from outside the library, each in a shared object that has no checks. The same
-// examples also go through stress_test.cc, compiled with the plug-in.
+// Collectors from outside the library. The examples are loaded as shared objects with no checks;
+// they also go through stress_test.cc, compiled with the plug-in.
 #include <dlfcn.h>
 #include <stwlab/collector.h>
 
@@ -112,6 +112,57 @@ TEST_P(Loaded, ForgetfulFailsTheCheckingMode) {
   config.verify_heap = true;
   const Result result = run_to_failure(hold_objects_in_roots);
   EXPECT_NE(result.error.find("marking missed"), std::string::npos) << result.error;
+}
+
+// A heap of its own, compiled with the plug-in: it hands out memory and never frees any.
+class Bump final : public gc::Collector {
+ public:
+  using Collector::Collector;
+
+  static inline std::atomic<int> threads;
+
+  gc::Batch take_batch(int p, std::size_t pool) override {
+    const std::size_t bytes = gc::object_bytes_of(pool);
+    return take_large(p, gc::objects_per_batch(bytes) * bytes, gc::is_scanned(pool));
+  }
+  gc::Batch take_large(int /*p*/, std::size_t bytes, bool /*scanned*/) override {
+    bytes = gc::round_up(bytes, gc::kGranuleBytes);
+    const std::size_t offset = used_.fetch_add(bytes);
+    if (offset + bytes > kBytes) return {};
+    return {memory_ + offset, memory_ + offset + bytes};
+  }
+  void prepare_large(gc::Batch /*object*/, std::size_t /*bytes*/, bool /*scanned*/) override {}
+  std::uint64_t footprint_bytes() const override { return used_; }
+
+  void run_thread(rt::FunctionRef<void()> life) override {
+    ++threads;
+    life();
+  }
+  rt::StopOutcome collect(StopReason reason) override {
+    return rt::stop_the_world({.reason = reason}, [this](const rt::WorldStop& stop) {
+      pacer().begin_cycle(stop);
+      pacer().end_cycle(stop, pacer().heap_bytes(), 0);
+    });
+  }
+
+ private:
+  static constexpr std::size_t kBytes = 16 * kMiB;
+
+  char* const memory_ = rt::reserve_array<char>(kBytes, "the test's heap");
+  std::atomic<std::size_t> used_{0};
+};
+
+TEST_P(Loaded, AHeapOfItsOwnServesAllocationAndSeesTheThreads) {
+  detail::register_collector("bump", "", detail::make_collector<Bump>);
+  config.gc = "bump";
+  run([] {
+    const Link* list = make_list(1000);
+    churn(100 * kKiB, 6 * kMiB);
+    EXPECT_TRUE(is_whole_list(list, 1000));
+    EXPECT_EQ(gc::statistics().collections, 1U);
+    EXPECT_GE(gc::statistics().footprint_bytes, 6 * kMiB);
+  });
+  EXPECT_GE(Bump::threads, 1);
 }
 
 // Takes MarkSweep's steps in whatever order a test asks for.

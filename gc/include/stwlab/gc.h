@@ -38,7 +38,8 @@ struct HeapType {
                 "a pointer that lives on the heap must be a stw::gc::Ptr<T>");
 
   STW_INLINE static void* allocate(std::size_t bytes) {
-    // No instruction: once for each file, it tells the runtime that the program uses the heap.
+    // This emits no instruction here. Once for each file, it adds a call at load time, which tells
+    // the runtime that the program uses the heap.
     asm inline(".ifndef .Lstw_heap_use\n.set .Lstw_heap_use, 1\n" STW_CALL_AT_LOAD(
                    "stw_note_heap_use") ".endif"
                :);
@@ -46,7 +47,8 @@ struct HeapType {
       return detail::allocate(bytes, kScanned);
     } else {
       auto* start = static_cast<char*>(detail::allocate(bytes + alignof(T), kScanned));
-      return start + -reinterpret_cast<std::uintptr_t>(start) % alignof(T);
+      const std::size_t padding = -reinterpret_cast<std::uintptr_t>(start) % alignof(T);
+      return start + padding;
     }
   }
 };

@@ -32,7 +32,8 @@ STW_INLINE void* allocate(std::size_t bytes, bool scanned) {
     return allocate_from_new_batch(pool);
   }
   batch.next = object + object_bytes_of(pool);
-  // Otherwise the compiler may keep only the new `next`, which is no root for this object.
+  // This forces the object's own address into a register. The compiler might otherwise keep only
+  // the new `next`, which points past the object, and a stop would then find no root for it.
   asm volatile("" : "+r"(object));
   if (object == nullptr) __builtin_unreachable();
   end_unstoppable();
