@@ -7,12 +7,12 @@
 #include "gc/heap.h"
 #include "gc/registry.h"
 #include "runtime/scheduler/stack.h"
-#include "runtime/stop/policy.h"
+#include "runtime/stop/policy_registry.h"
 
 namespace stw {
 namespace {
 
-static_assert(kMaxProcs == rt::kMaxProcessors);
+static_assert(kMaxProcs == rt::kMaxMutators);
 
 constexpr std::uint64_t kMaxStackBytes = std::uint64_t{16} << 30;
 constexpr std::chrono::hours kLongestPeriod(24);
@@ -41,7 +41,7 @@ std::vector<PolicyInfo> policies() {
   for (const rt::Policy* policy : rt::all_policies()) {
     const rt::Policy::Traits& traits = policy->traits();
     infos.push_back({std::string(traits.name), std::string(traits.instrumentation),
-                     std::string(traits.models), std::string(traits.description)});
+                     std::string(traits.models), std::string(traits.description), traits.reach});
   }
   return infos;
 }
@@ -115,7 +115,7 @@ rt::Settings harness::runtime_settings(const Config& config) {
       .retry_period = config.retry_period,
       .stack_size = (config.stack_size + rt::kPageBytes - 1) / rt::kPageBytes * rt::kPageBytes,
       .run_thread = gc::run_thread};
-  for (const rt::Policy* policy : rt::all_policies()) {
+  for (rt::Policy* policy : rt::all_policies()) {
     if (policy->traits().name == config.preempt) settings.policy = policy;
   }
   return settings;

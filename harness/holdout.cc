@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "harness/symbolizer.h"
-#include "runtime/stop/policy.h"
 
 namespace stw::harness {
 namespace {

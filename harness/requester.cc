@@ -34,8 +34,8 @@ void await_workload() {
     int settled = rt::shared.idle.load();
     for (const rt::Processor& p : rt::processors) {
       const bool works =
-          p.is(rt::ProcessorState::kRunning) && p.activity.load() == Activity::kRunning;
-      settled += works || p.is(rt::ProcessorState::kSyscall) ? 1 : 0;
+          p.is(rt::MutatorState::kRunning) && p.activity.load() == Activity::kRunning;
+      settled += works || p.is(rt::MutatorState::kSyscall) ? 1 : 0;
     }
     return settled == rt::settings.procs - 1;
   });
@@ -45,14 +45,14 @@ void await_workload() {
 void await_woken_threads() {
   busy_wait(kLongestStart, [] {
     return std::count_if(rt::processors.begin(), rt::processors.end(), [](const rt::Processor& p) {
-             return p.is(rt::ProcessorState::kIdle);
+             return p.is(rt::MutatorState::kIdle);
            }) <= rt::shared.idle.load();
   });
 }
 
 bool some_processor_is_stopped() {
   return std::any_of(rt::processors.begin(), rt::processors.end(),
-                     [](const rt::Processor& p) { return p.is(rt::ProcessorState::kStopped); });
+                     [](const rt::Processor& p) { return p.is(rt::MutatorState::kStopped); });
 }
 
 Time last_resumption(const rt::StopEntry& entry) {
@@ -99,7 +99,7 @@ void Requester::let_everyone_resume() {
     backoff.wait_awake();
   }
   await_woken_threads();
-  rt::on_system_stack([] { rt::leave_shared_cpu(); });
+  if (!rt::cpus_are_short()) rt::on_system_stack([] { rt::leave_shared_cpu(); });
   const rt::Region region;
   if (!heap_has_stopped()) schedule_->resume_at(last_resumption(rt::logged_stop(seen_stops_ - 1)));
 }

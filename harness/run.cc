@@ -9,11 +9,10 @@
 #include "harness/plain_threads.h"
 #include "harness/process_status.h"
 #include "harness/requester.h"
-#include "runtime/mutator/code_map.h"
 #include "runtime/observe/stop_log.h"
 #include "runtime/scheduler/machine.h"
 #include "runtime/scheduler/stack.h"
-#include "runtime/stop/policy.h"
+#include "runtime/supervisor/loading.h"
 #include "runtime/supervisor/supervisor.h"
 #include "runtime/supervisor/sysmon.h"
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "harness/symbolizer.h"
+#include "runtime/scheduler/goroutine.h"
 
 namespace stw::harness {
 

@@ -186,7 +186,7 @@ Backtrace Symbolizer::backtrace(const rt::StackSnapshot& snapshot) {
   std::optional<Frame> instrumented;  // the best there is without debug information
   std::size_t kept = 0;
   for (const std::uintptr_t address : unwinder_.addresses(snapshot)) {
-    const bool in_module = rt::kind_of(address) == rt::CodeKind::kInstrumented;
+    const bool in_module = rt::kind_of(address) == rt::CodeKind::kChecked;
     if (in_module && trace.frames.empty()) trace.has_checks = has_checks_at(address);
     const bool had_own = trace.own.has_value();
     for (const Frame& frame : frames_at(address)) {

@@ -1,14 +1,14 @@
 #include "runtime/base/ending.h"
 
-#include <cinttypes>
+#include <stwlab/goroutine.h>
+
 #include <cstdarg>
 #include <cstdio>
 #include <stdexcept>
-
-#include "runtime/scheduler/machine.h"
-#include "runtime/stop/world.h"
-#include "runtime/supervisor/fork.h"
-#include "runtime/supervisor/supervisor.h"
+#include "runtime/base/bells.h"
+#include "runtime/base/forked_child.h"
+#include "runtime/base/thread_state.h"
+#include "runtime/platform/context.h"
 
 namespace stw::rt {
 namespace {
@@ -21,6 +21,7 @@ Ending first_ending;
 std::atomic<bool> claimed;
 std::atomic<bool> published;
 std::atomic<bool> running;
+void (*halt_hook)(void* roots);
 [[gnu::tls_model("initial-exec")]] thread_local bool is_supervisor = false;
 
 void report(Outcome outcome, EndedBy ended_by, bool deadlocked, const Message& error) {
@@ -28,18 +29,14 @@ void report(Outcome outcome, EndedBy ended_by, bool deadlocked, const Message& e
   if (claimed.exchange(true)) return;
   first_ending = {outcome, ended_by, deadlocked, now(), error};
   published.store(true);
-  wake_supervisor();
+  supervisor_bell.ring();
 }
 
 }  // namespace
 
 [[gnu::noinline]] void halt() {
   set_region_depth(1);
-  if (Machine* m = current_machine(); m != nullptr && m->processor != nullptr) {
-    if (m->goroutine != nullptr) m->goroutine->held_stack_pointer = spill_registers();
-    abandon_stop_by(*m->processor);
-    leave_running(*m->processor, ProcessorState::kStopped);
-  }
+  if (halt_hook != nullptr) halt_hook(spill_registers());
   for (;;) sleep_thread_until(kNever);
 }
 
@@ -69,7 +66,7 @@ void fail_run(const char* format, ...) {
   std::vsnprintf(error.data(), error.size(), format, arguments);
   va_end(arguments);
   if (in_forked_child()) fail_forked_child(error.data());
-  if (current_machine() == nullptr && (is_supervisor || !running.load())) {
+  if (stw_thread.thread == nullptr && (is_supervisor || !running.load())) {
     set_region_depth(0);
     throw std::runtime_error(error.data());
   }
@@ -84,25 +81,15 @@ void end_run(EndedBy reason) {
 
 const Ending* ending() { return published.load() ? &first_ending : nullptr; }
 
-void set_running(bool now_running) {
+void begin_supervising(void (*on_halt)(void* roots)) {
+  halt_hook = on_halt;
   is_supervisor = true;
-  running.store(now_running);
+  running.store(true);
 }
+
+void end_supervising() { running.store(false); }
 
 bool run_is_over() { return published.load() && !running.load(); }
-
-std::array<char, 128> describe_caller() {
-  const Region region;
-  const Machine* m = current_machine();
-  if (m == nullptr) return {"a thread outside the runtime"};
-  if (m->goroutine == nullptr) return {"the runtime"};
-  const Goroutine& g = *m->goroutine;
-  std::array<char, 128> text;
-  std::snprintf(text.data(), text.size(),
-                g.name[0] == '\0' ? "goroutine %" PRIu64 : "goroutine %" PRIu64 " \"%s\"", g.id,
-                g.name.data());
-  return text;
-}
 
 }  // namespace stw::rt
 

@@ -34,13 +34,12 @@ void revise_ending_to_deadlock();
 // Null while the run goes on.
 const Ending* ending();
 
-// Says whether goroutines are being run; the supervisor calls it.
-void set_running(bool running);
-// Whether they have been run, and are now frozen for good.
+// The supervisor calls these, before it starts any thread and after it has frozen them. A thread
+// that halts first calls `on_halt`, with the address at which the roots on its stack begin.
+void begin_supervising(void (*on_halt)(void* roots));
+void end_supervising();
+// Whether the goroutines have been run, and are now frozen for good.
 bool run_is_over();
-
-// `goroutine 7 "name"`, or what else is running.
-std::array<char, 128> describe_caller();
 
 // An invariant that only the checked build verifies.
 #define STW_CHECK(condition)                                                                \

@@ -15,7 +15,7 @@ class Policy;
 
 // Fixed before the first thread starts.
 struct Settings {
-  const Policy* policy = nullptr;
+  Policy* policy = nullptr;
   int procs = 0;
   int usable_cpus = 0;
   bool pin = false;
@@ -33,8 +33,5 @@ struct Settings {
 };
 
 STW_INTERNAL extern Settings settings;
-
-inline constexpr int kMaxProcessors = 1024;
-inline constexpr int kMaxMachines = 10'000;
 
 }  // namespace stw::rt

@@ -6,7 +6,7 @@ namespace stw::rt {
 
 void delay_at_random();
 
-// Marks a step of a protocol. In torture mode the thread may stall or lose its CPU here.
+// Call it at each step of a protocol. In torture mode the thread may stall or lose its CPU here.
 inline void torture() {
   if (settings.torture) [[unlikely]]
     delay_at_random();

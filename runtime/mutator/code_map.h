@@ -1,12 +1,12 @@
-// Which addresses are instrumented code, and where that code keeps its globals.
+// Which addresses are checked code, and where that code keeps its globals.
 #pragma once
 
 #include <stwlab/detail/contents.h>
+#include <stwlab/runtime/code.h>
 
 #include <array>
 #include <cstdint>
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace stw::rt {
@@ -24,20 +24,18 @@ struct CodeObject {
   std::array<AddressRange, 4> data;                    // its writable segments
   std::span<const detail::PlainGlobal> plain_globals;  // by address
   std::string_view instrumentation;
-  void* poll_page = nullptr;
+  void* poll_page = nullptr;  // the page that its loops read, if they do; a policy may protect it
 };
 
-enum class CodeKind { kInstrumented, kRuntime, kForeign };
-
 // These three are safe in a signal handler.
-std::span<const CodeObject> instrumented_objects();
+std::span<const CodeObject> checked_objects();
 CodeKind kind_of(std::uintptr_t pc);
 bool is_poll_page(const void* address);
 
-// Whether any loaded code can allocate on the collected heap.
-bool heap_is_used();
+// The text and data of the loaded object that holds `function`.
+CodeObject object_around(void (*function)());
 
-// Why the loaded code cannot run under a policy that needs `instrumentation`; empty if it can.
-std::string instrumentation_problem(std::string_view instrumentation);
+// For static constructors, which run under the loader's lock. Returns false if there is no room.
+bool add_checked_object(const CodeObject& object);
 
 }  // namespace stw::rt

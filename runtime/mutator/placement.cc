@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "runtime/scheduler/idle.h"
+#include "runtime/base/ending.h"
 
 namespace stw::rt {
 namespace {
@@ -17,26 +17,27 @@ void start_placement() {
   }
 }
 
-void bind_to_cpu(Machine& m, const Processor& p) {
+void bind_to_cpu(MutatorThread& thread, const Mutator& mutator) {
   int cpu = -1;
-  for (int left = p.id % CPU_COUNT(&allowed_cpus); left >= 0;) {
+  for (int left = mutator.id % CPU_COUNT(&allowed_cpus); left >= 0;) {
     if (CPU_ISSET(++cpu, &allowed_cpus)) --left;
   }
-  if (m.cpu.exchange(cpu + 1) == cpu + 1) return;
+  if (thread.bound_cpu.exchange(cpu + 1) == cpu + 1) return;
   cpu_set_t only;
   CPU_ZERO(&only);
   CPU_SET(cpu, &only);
-  sched_setaffinity(m.probe.id(), sizeof only, &only);
+  sched_setaffinity(thread.probe.id(), sizeof only, &only);
 }
 
 void leave_shared_cpu() {
-  if (settings.pin || cpus_are_short()) return;
-  const Machine* self = current_machine();
+  if (settings.pin) return;
+  const MutatorThread* self = current_thread();
   const int own = self->probe.cpu();
   cpu_set_t free = allowed_cpus;
   bool shared_cpu = false;
-  for (const Processor& p : processors) {
-    const Machine* other = p.is(ProcessorState::kRunning) ? p.machine.load() : self;
+  for (const Mutator* mutator : mutators) {
+    const MutatorThread* other =
+        mutator->is(MutatorState::kRunning) ? mutator->thread.load() : self;
     const int cpu = other == self ? -1 : other->probe.cpu();
     if (cpu < 0) continue;
     shared_cpu |= cpu == own;

@@ -9,8 +9,9 @@
 #include <cerrno>
 #include <mutex>
 
+#include "runtime/base/forked_child.h"
 #include "runtime/base/stand_in.h"
-#include "runtime/supervisor/fork.h"
+#include "runtime/mutator/signals.h"
 
 namespace stw::rt {
 namespace {
@@ -59,7 +60,7 @@ bool has_handler(const Action& action) {
 
 void adjust_for_handler(sigset_t& mask) {
   sigdelset(&mask, SIGSEGV);
-  sigaddset(&mask, kHandlerMarker);
+  sigaddset(&mask, kHandlerBadge);
 }
 
 Action adopted(Action action) {
@@ -95,13 +96,13 @@ sighandler_t set_handler(int signal, sighandler_t handler, unsigned flags) {
   return set_action(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-// The program may block neither the fault of a page poll, nor the marker.
+// The program may block neither the fault of a page poll, nor the badge.
 int set_mask(int how, const sigset_t* mask, sigset_t* old) {
   if (mask == nullptr) return pthread_sigmask(how, mask, old);
   sigset_t changed = *mask;
   if (how != SIG_UNBLOCK) sigdelset(&changed, SIGSEGV);
-  sigdelset(&changed, kHandlerMarker);
-  if (how == SIG_SETMASK && in_program_handler()) sigaddset(&changed, kHandlerMarker);
+  sigdelset(&changed, kHandlerBadge);
+  if (how == SIG_SETMASK && in_program_handler()) sigaddset(&changed, kHandlerBadge);
   return pthread_sigmask(how, &changed, old);
 }
 
@@ -115,6 +116,18 @@ void adopt_program_handlers() {
       set_action(signal, &action, nullptr);
     }
   }
+}
+
+void prepare_thread_for_signals() {
+  constexpr std::size_t kFaultStackBytes = std::size_t{128} << 10;
+  const stack_t stack{.ss_sp = reserve_memory(kFaultStackBytes, "a thread"),
+                      .ss_flags = 0,
+                      .ss_size = kFaultStackBytes};
+  sigaltstack(&stack, nullptr);
+  sigset_t ours;
+  sigemptyset(&ours);
+  for (const int signal : {kRequestSignal, SIGSEGV, kHandlerBadge}) sigaddset(&ours, signal);
+  pthread_sigmask(SIG_UNBLOCK, &ours, nullptr);
 }
 
 void take_signal(int signal, const Action& ours) {
@@ -156,11 +169,11 @@ void die_of(int signal) {
 bool in_program_handler() {
   sigset_t mask;
   pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-  return sigismember(&mask, kHandlerMarker) == 1;
+  return sigismember(&mask, kHandlerBadge) == 1;
 }
 
 bool interrupted_program_handler(const void* context) {
-  return sigismember(&static_cast<const ucontext_t*>(context)->uc_sigmask, kHandlerMarker) == 1;
+  return sigismember(&static_cast<const ucontext_t*>(context)->uc_sigmask, kHandlerBadge) == 1;
 }
 
 }  // namespace stw::rt

@@ -6,7 +6,7 @@
 //
 //   - It runs on the interrupted stack, since a goroutine can stop nowhere else.
 //   - It leaves SIGSEGV unblocked, for page polls.
-//   - It blocks kHandlerMarker. The thread's signal mask then tells whether a handler is running,
+//   - It blocks kHandlerBadge. The thread's signal mask then tells whether a handler is running,
 //     even after one has been left by siglongjmp.
 #pragma once
 
@@ -15,10 +15,13 @@
 namespace stw::rt {
 
 // Linux never sends it on x86-64.
-inline constexpr int kHandlerMarker = SIGSTKFLT;
+inline constexpr int kHandlerBadge = SIGSTKFLT;
 
 // Makes those changes to the handlers that are there, and to all later ones.
 void adopt_program_handlers();
+
+// Gives one of the runtime's threads a stack for faults, and unblocks the signals that it needs.
+void prepare_thread_for_signals();
 
 // Installs the runtime's handler for good.
 void take_signal(int signal, const struct sigaction& ours);

@@ -1,27 +1,33 @@
-// One signal, SIGURG, carries every request to an M.
+// One signal, SIGURG, carries every request to a thread. supervisor/handlers.h answers them.
 //
-// The requests are bits in the M. Whoever sets the first sends the signal, and the handler takes
-// them all, so at most one signal is pending. The handler runs on the goroutine's own stack, which
-// makes roots of the interrupted registers and of the red zone.
+// The requests are bits in the thread's record. Whoever sets the first sends the signal, and the
+// handler takes them all, so at most one signal is pending.
 //
 // No signal may interrupt stw::blocking. A sender counts itself in and then reads `in_syscall`;
-// the M sets that and then reads the count, and lets any signal land before its syscall begins.
+// the thread sets that and then reads the count, and lets any signal land before its syscall
+// begins. The same handshake, with `calls`, keeps the instrument's own signals out of the calls of
+// libc that they would cut short. A policy's signals are let in there: the EINTR that they cause
+// is part of what the policy models.
 #pragma once
 
+#include <csignal>
 #include <cstdint>
-#include <span>
 
-#include "runtime/scheduler/machine.h"
+#include "runtime/mutator/mutator.h"
 
 namespace stw::rt {
 
+// As in Go: debuggers pass it on, libc does not use it, and a stray one is harmless.
+inline constexpr int kRequestSignal = SIGURG;
+
 enum SignalRequest : std::uint32_t {
-  kSampleRequest = 1,          // only note where the thread is
-  kPreemptRequest = 2,         // stop, or end the slice, if it is in instrumented code
-  kStopAnywhereRequest = 4,    // stop anywhere outside the runtime
-  kEndSliceRequest = 8,        // as kPreemptRequest, but from sysmon, and so in no stop's counts
-  kPassProcessorRequest = 16,  // go on with its wait, but let others have its P
-  kShowWaitRequest = 32,       // note where it is deadlocked, and halt
+  kSampleRequest = 1,           // only note where the thread is
+  kStopRequest = 2,             // stand still, if the policy accepts the place
+  kEndSliceRequest = 4,         // end the time slice, if it is in checked code
+  kPassProcessorRequest = 8,    // go on with its wait, but let others have its P
+  kShowWaitRequest = 16,        // note where it is deadlocked, and halt
+  kFreezeRequest = 32,          // the run is over: stand still, if it is in checked code
+  kFreezeAnywhereRequest = 64,  // the same, anywhere outside the runtime
 };
 
 // ThreadSanitizer defers a signal, and leaves it with the goroutine that it interrupted, which may
@@ -32,27 +38,24 @@ inline constexpr bool kSignalsGoAstray = true;
 inline constexpr bool kSignalsGoAstray = false;
 #endif
 
-void install_signal_handlers();
-void prepare_thread_for_signals();
+// Call once, before any signal is sent.
+void prepare_to_send_signals();
+// Whether this process sent the signal to one of its threads, as send_signal() does.
+bool was_sent_by_us(const siginfo_t& info);
 
 // Returns whether the request is a new one. It may travel with a signal that is already pending.
-bool send_signal(Machine& m, SignalRequest request);
+bool send_signal(MutatorThread& thread, SignalRequest request);
 
 // Sends kShowWaitRequest, also into stw::blocking: that call will never return anyway.
-void signal_deadlocked_thread(Machine& m);
+void signal_deadlocked_thread(MutatorThread& thread);
 
-// As send_signal(), for the thread that runs `p`, with the signal counted and traced.
-void preempt_by_signal(const Processor& p, SignalRequest request);
-// One P after another, as Go does.
-void mark_and_signal(std::span<Processor* const> late, SignalRequest request);
+void let_signals_land(const MutatorThread& thread);
 
-void let_signals_land(const Machine& m);
-
-// For after `in_syscall` is set, with a fence in between.
-inline void keep_signals_from_syscall(const Machine& m) {
-  const bool in_flight = m.signal_senders.load() != 0 || m.signal_requests.load() != 0;
+// For after `in_syscall` or `calls` is set, with a fence in between.
+inline void keep_signals_from_syscall(const MutatorThread& thread) {
+  const bool in_flight = thread.signal_senders.load() != 0 || thread.signal_requests.load() != 0;
   if (in_flight || kSignalsGoAstray) [[unlikely]] {
-    let_signals_land(m);
+    let_signals_land(thread);
   }
 }
 

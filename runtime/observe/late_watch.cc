@@ -1,6 +1,7 @@
 #include "runtime/observe/late_watch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/mutator/signals.h"
 
@@ -37,19 +38,19 @@ class Budget {
 // One late thread. Only the stopper touches it.
 class Watched {
  public:
-  void begin(const Processor& p, Time requested) {
-    now_ = {.requested = requested, .machine = p.machine.load()};
+  void begin(const Mutator& mutator, Time requested) {
+    now_ = {.requested = requested, .thread = mutator.thread.load()};
     now_.cpu_time = probe().cpu_time();
-    if (const Goroutine* g = p.goroutine.load()) now_.goroutine.copy_from(*g);
+    if (const Task* task = mutator.task.load()) now_.goroutine.copy_from(*task);
   }
 
   bool is_about(Time requested) const { return now_.requested == requested; }
-  bool follows(const Processor& p) const { return now_.machine == p.machine.load(); }
+  bool follows(const Mutator& mutator) const { return now_.thread == mutator.thread.load(); }
   const Identity& goroutine() const { return now_.goroutine; }
   const StackSnapshot& snapshot(std::size_t glimpse) const { return snapshots_[glimpse]; }
 
   // `elapsed` has passed since the last look. The first charge is for all the time until `time`.
-  void look(const Processor& p, Time time, Duration elapsed, Budget& budget) {
+  void look(const Mutator& mutator, Time time, Duration elapsed, Budget& budget) {
     const Duration waited = time - now_.requested;
     const Duration interval = waited - std::exchange(now_.charged_until, waited);
     collect_sample();
@@ -59,8 +60,8 @@ class Watched {
         probe().has_fine_clock() ? running_part(interval, used, elapsed) : Duration{};
     charge_running(running);
     now_.unexplained += interval - running;
-    if (running < interval && !(budget.spend() && ask_procfs(p, waited))) return;
-    if (wants_glimpse(waited) && budget.spend()) request_sample(p, waited);
+    if (running < interval && !(budget.spend() && ask_procfs(mutator, waited))) return;
+    if (wants_glimpse(waited) && budget.spend()) request_sample(mutator, waited);
   }
 
   Observations conclude(Duration arrived, bool never_came) {
@@ -76,8 +77,8 @@ class Watched {
   }
 
  private:
-  const ThreadProbe& probe() const { return now_.machine->probe; }
-  SampleSet& samples() const { return *now_.machine->samples; }
+  const ThreadProbe& probe() const { return now_.thread->probe; }
+  SampleSet& samples() const { return *now_.thread->samples; }
 
   static Duration running_part(Duration interval, Duration used, Duration elapsed) {
     if (10 * used >= 9 * elapsed) return interval;
@@ -92,16 +93,16 @@ class Watched {
   }
 
   // Explains the time for which the clock did not show it running. Returns whether it is awake.
-  bool ask_procfs(const Processor& p, Duration waited) {
+  bool ask_procfs(const Mutator& mutator, Duration waited) {
     const std::optional<Registers> asleep = probe().asleep_at();
     // A thread that has stopped meanwhile sleeps too.
-    if (!p.is(ProcessorState::kRunning)) return false;
+    if (!mutator.is(MutatorState::kRunning)) return false;
     const bool answers_signals = !probe().has_fine_clock() && !now_.awaits_sample;
     now_.last_state = asleep            ? &Observations::asleep
                       : answers_signals ? &Observations::running
                                         : &Observations::runnable;
     now_.seen.*now_.last_state += std::exchange(now_.unexplained, {});
-    if (asleep && wants_glimpse(waited)) sample_sleep(p, *asleep, waited);
+    if (asleep && wants_glimpse(waited)) sample_sleep(mutator, *asleep, waited);
     return !asleep;
   }
 
@@ -121,43 +122,43 @@ class Watched {
         glimpse.at + std::max<Duration>({microseconds(400), affordable, glimpse.at / 12});
   }
 
-  // Empty unless the thread is inside one and the same call of interruptible.h throughout.
-  std::optional<StackSnapshot> sample_call(const Processor& p) const {
-    const std::uint32_t call = samples().calls.load();
+  // Empty unless the thread is inside one and the same interruptible call throughout.
+  std::optional<StackSnapshot> sample_call(const Mutator& mutator) const {
+    const std::uint32_t call = now_.thread->calls.load();
     if (call % 2 == 0) return std::nullopt;
     Registers site;
-    copy_racily(&site, &samples().call_site, sizeof site);
-    const StackSnapshot snapshot = copy_stack(site, p.goroutine.load(), scratch_room());
-    if (samples().calls.load() != call) return std::nullopt;
+    copy_racily(&site, &now_.thread->call_site, sizeof site);
+    const StackSnapshot snapshot = copy_stack(site, mutator.task.load(), scratch_room());
+    if (now_.thread->calls.load() != call) return std::nullopt;
     return snapshot;
   }
 
-  void sample_sleep(const Processor& p, const Registers& at, Duration waited) {
-    StackSnapshot snapshot = copy_stack(at, p.goroutine.load(), scratch_room());
+  void sample_sleep(const Mutator& mutator, const Registers& at, Duration waited) {
+    StackSnapshot snapshot = copy_stack(at, mutator.task.load(), scratch_room());
     // If it has woken since this look began, the stack need not match the registers.
     const bool is_good = at.has(Registers::kRip) && probe().cpu_time() == now_.cpu_time;
-    if (!is_good) snapshot = sample_call(p).value_or(StackSnapshot{});
+    if (!is_good) snapshot = sample_call(mutator).value_or(StackSnapshot{});
     if (at.has(Registers::kRip) && !snapshot.registers.has(Registers::kRip)) return;
     // The runtime's own locks sleep only once their owner has long been off its CPU.
-    const bool in_runtime = __atomic_load_n(now_.machine->region_depth, __ATOMIC_RELAXED) != 0;
+    const bool in_runtime = __atomic_load_n(now_.thread->region_depth, __ATOMIC_RELAXED) != 0;
     add_glimpse({waited, in_runtime ? Cause::kRuntime : Cause::kBlocked,
                  in_runtime ? Code::kRuntime : Code::kAsleep},
                 snapshot);
   }
 
-  void request_sample(const Processor& p, Duration waited) {
+  void request_sample(const Mutator& mutator, Duration waited) {
     if (now_.awaits_sample) return;
-    if (const std::optional<StackSnapshot> in_call = sample_call(p)) {
+    if (const std::optional<StackSnapshot> in_call = sample_call(mutator)) {
       // One that could run and does not is only waiting to return from the call.
       if (now_.last_state == &Observations::runnable && now_.seen.running == Duration{}) return;
-      return add_glimpse({waited, if_asked(*now_.machine, Cause::kForeignCode), Code::kKernel},
+      return add_glimpse({waited, if_asked(*now_.thread, Cause::kForeignCode), Code::kKernel},
                          *in_call);
     }
     samples().taken.store(false);
     now_.signalled_at = now();
     // It is refused if the thread has just entered such a call.
-    now_.awaits_sample = send_signal(*now_.machine, kSampleRequest) ||
-                         (now_.machine->signal_requests.load() & kSampleRequest) != 0;
+    now_.awaits_sample = send_signal(*now_.thread, kSampleRequest) ||
+                         (now_.thread->signal_requests.load() & kSampleRequest) != 0;
   }
 
   void collect_sample() {
@@ -178,7 +179,7 @@ class Watched {
   // All that begin() resets. The arrays are too large to clear while the world waits.
   struct {
     Time requested;
-    Machine* machine;
+    MutatorThread* thread;
     Identity goroutine{};
     Duration cpu_time{};  // at the latest look
     Duration charged_until{};
@@ -195,24 +196,24 @@ class Watched {
   std::array<StackSnapshot, kMaxGlimpses> snapshots_;
 };
 
-Watched* watched;  // one for each P
+Watched* watched;  // one for each mutator
 
-Duration arrival_of(const Processor& p, const StopEntry& entry) {
-  const Time arrived = entry.slot(p.id).arrived.load(std::memory_order_relaxed);
+Duration arrival_of(const Mutator& mutator, const StopEntry& entry) {
+  const Time arrived = entry.slot(mutator.id).arrived.load(std::memory_order_relaxed);
   return (arrived == Time{} ? entry.stopped : std::min(arrived, entry.stopped)) - entry.requested;
 }
 
-Verdict verdict_on(const Processor& p, const StopEntry& entry, std::span<Share> room) {
-  if (!watched[p.id].is_about(entry.requested)) return {};
-  const Duration arrived = arrival_of(p, entry);
+Verdict verdict_on(const Mutator& mutator, const StopEntry& entry, std::span<Share> room) {
+  if (!watched[mutator.id].is_about(entry.requested)) return {};
+  const Duration arrived = arrival_of(mutator, entry);
   const bool never_came = entry.timed_out && entry.requested + arrived == entry.stopped;
-  return judge(watched[p.id].conclude(arrived, never_came), room);
+  return judge(watched[mutator.id].conclude(arrived, never_came), room);
 }
 
-Identity identity_of(const Processor& p, const StopEntry& entry) {
-  if (watched[p.id].is_about(entry.requested)) return watched[p.id].goroutine();
+Identity identity_of(const Mutator& mutator, const StopEntry& entry) {
+  if (watched[mutator.id].is_about(entry.requested)) return watched[mutator.id].goroutine();
   Identity identity{};
-  if (const Goroutine* g = p.goroutine.load()) identity.copy_from(*g);
+  if (const Task* task = mutator.task.load()) identity.copy_from(*task);
   return identity;
 }
 
@@ -223,52 +224,52 @@ void reserve_late_watch() {
   scratch = {static_cast<std::byte*>(reserve_memory(kScratchBytes, "samples")), kScratchBytes};
 }
 
-void LateWatch::look(std::span<Processor* const> late, Time time) {
+void LateWatch::look(Mutators late, Time time) {
   // The first look only reads the clocks.
   const bool first = last_look_ == Time{};
   if (first) scratch_used = 0;
   Budget budget(time - requested_);
   const std::size_t start = turn_;
   for (std::size_t i = 0; i < late.size(); ++i) {
-    const Processor& p = *late[(start + i) % late.size()];
+    const Mutator& mutator = *late[(start + i) % late.size()];
     if (!budget.is_spent()) ++turn_;
-    if (first || !watched[p.id].follows(p)) {
-      watched[p.id].begin(p, requested_);
+    if (first || !watched[mutator.id].follows(mutator)) {
+      watched[mutator.id].begin(mutator, requested_);
     } else {
-      watched[p.id].look(p, time, time - last_look_, budget);
+      watched[mutator.id].look(mutator, time, time - last_look_, budget);
     }
   }
   last_look_ = time;
   next_look_ = time + (first ? kLate / 2 : std::max(kLate, (time - requested_) / 32));
 }
 
-const Diagnosis* LateWatch::diagnose(std::span<Processor* const> suspects, const Processor& own,
-                                     const StopEntry& entry, bool cpus_were_short) const {
+const Diagnosis* LateWatch::diagnose(Mutators suspects, const Mutator& own, const StopEntry& entry,
+                                     bool cpus_were_short) const {
   const Duration waited = entry.stopped - requested_;
   if (waited < kLate) return nullptr;
 
   StopperTimes times{waited, {}, asking_, cpus_were_short};
-  for (const Processor* p : suspects) {
-    times.last_arrival = std::max(times.last_arrival, arrival_of(*p, entry));
+  for (const Mutator* mutator : suspects) {
+    times.last_arrival = std::max(times.last_arrival, arrival_of(*mutator, entry));
   }
   if (const std::optional<Cause> cause = judge_stopper(times)) {
     return keep({.p = own.id, .goroutine = identity_of(own, entry), .cause = *cause});
   }
 
   std::array<Share, kMaxGlimpses> room;
-  const Processor* culprit = suspects.front();
+  const Mutator* culprit = suspects.front();
   Verdict best;
-  for (const Processor* p : suspects) {
-    const Verdict verdict = verdict_on(*p, entry, room);
+  for (const Mutator* mutator : suspects) {
+    const Verdict verdict = verdict_on(*mutator, entry, room);
     if (!verdict.outranks(best)) continue;
-    culprit = p;
+    culprit = mutator;
     best = verdict;
   }
   // Barely late, and over before there was any evidence.
   if (best.cause == Cause::kUnknown && waited < 2 * kLate && !entry.timed_out) return nullptr;
 
-  const auto late_threads = std::count_if(processors.begin(), processors.end(), [&](const auto& p) {
-    return verdict_on(p, entry, room).blames_code();
+  const auto late_threads = std::ranges::count_if(mutators, [&](const Mutator* mutator) {
+    return verdict_on(*mutator, entry, room).blames_code();
   });
   std::array<Evidence, kMaxGlimpses> evidence;
   const std::span<const Share> shares = verdict_on(*culprit, entry, room).shares;

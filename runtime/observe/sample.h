@@ -10,8 +10,8 @@
 #include <span>
 
 #include "runtime/mutator/code_map.h"
+#include "runtime/mutator/mutator.h"
 #include "runtime/platform/registers.h"
-#include "runtime/scheduler/goroutine.h"
 
 namespace stw::rt {
 
@@ -22,16 +22,13 @@ struct StackSnapshot {
   std::span<const std::byte> stack;  // from the stack pointer up
 };
 
-// Copies the innermost part of the stack into `room`, if `at` has a stack pointer on that of `g`.
-StackSnapshot copy_stack(const Registers& at, const Goroutine* g, std::span<std::byte> room);
+// Copies the innermost part of the stack into `room`, if `at` has a stack pointer on that of
+// `task`.
+StackSnapshot copy_stack(const Registers& at, const Task* task, std::span<std::byte> room);
 
-// What an M shows of itself to the stopper.
+// What a thread shows of itself to the stopper.
 struct SampleSet {
-  // Odd during a call of interruptible.h. The store that makes it so publishes `call_site`.
-  std::atomic<std::uint32_t> calls;
-  Registers call_site;
-
-  // The stopper asks for one sample at a time, and the M's signal handler takes it.
+  // The stopper asks for one sample at a time, and the thread's signal handler takes it.
   std::atomic<bool> taken;  // release: publishes the fields below
   Time taken_at;
   Cause cause;
@@ -42,10 +39,11 @@ struct SampleSet {
 };
 
 // For the signal handler, when the stopper has asked for a sample.
-void take_sample(Machine& m, const Interrupted& interrupted, CodeKind place);
+void take_sample(MutatorThread& thread, const Task* task, const Interrupted& interrupted,
+                 CodeKind place);
 
 // `cause`, unless the policy has yet to ask the thread to stop.
-Cause if_asked(const Machine& m, Cause cause);
+Cause if_asked(const MutatorThread& thread, Cause cause);
 
 // Copies memory that a sanitizer may have poisoned, or that its owner may be changing.
 void copy_racily(void* to, const void* from, std::size_t bytes);

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <memory>
 
+#include "runtime/base/ending.h"
 #include "runtime/observe/late_watch.h"
-#include "runtime/scheduler/processor.h"
 
 namespace stw::rt {
 namespace {
@@ -51,18 +51,18 @@ std::span<T> keep_copy(std::span<const T> values) {
 
 }  // namespace
 
-void Identity::copy_from(const Goroutine& g) {
+void Identity::copy_from(const Task& task) {
   // A goroutine that has just ended may be reused meanwhile; the name stays terminated.
-  copy_racily(&id, &g.id, sizeof id);
-  copy_racily(name.data(), g.name.data(), name.size());
+  copy_racily(&id, &task.id, sizeof id);
+  copy_racily(name.data(), task.name.data(), name.size());
   name.back() = '\0';
 }
 
-void StopSlot::record_arrival(Time at, const Goroutine* g) {
-  // The first counts: a P may leave kRunning more than once during a stop.
+void StopSlot::record_arrival(Time at, const Task* task) {
+  // The first counts: a mutator may leave kRunning more than once during a stop.
   Time never{};
-  if (arrived.compare_exchange_strong(never, at, std::memory_order_relaxed) && g != nullptr) {
-    goroutine.copy_from(*g);
+  if (arrived.compare_exchange_strong(never, at, std::memory_order_relaxed) && task != nullptr) {
+    goroutine.copy_from(*task);
   }
 }
 
@@ -82,9 +82,9 @@ StopEntry& logged_stop(std::size_t index) {
 bool last_stop_is_recorded() {
   if (logged_stops() == 0) return true;
   const StopEntry& entry = logged_stop(logged_stops() - 1);
-  return std::none_of(processors.begin(), processors.end(), [&](const Processor& p) {
-    const StopSlot& slot = entry.slot(p.id);
-    return p.is(ProcessorState::kStopped) && slot.arrived.load() != Time{} &&
+  return std::ranges::none_of(mutators, [&](const Mutator* mutator) {
+    const StopSlot& slot = entry.slot(mutator->id);
+    return mutator->is(MutatorState::kStopped) && slot.arrived.load() != Time{} &&
            slot.resumed.load() == Time{};
   });
 }

@@ -1,5 +1,5 @@
-// Every stop of the run, indexed by its epoch. Each P writes its own slot, so nobody waits for a
-// record to be complete; the entries are read once the run is over.
+// Every stop of the run, indexed by its epoch. Each mutator writes its own slot, so nobody waits
+// for a record to be complete; the entries are read once the run is over.
 #pragma once
 
 #include <stwlab/records.h>
@@ -9,22 +9,22 @@
 #include <cstdint>
 #include <optional>
 
+#include "runtime/mutator/mutator.h"
 #include "runtime/observe/sample.h"
-#include "runtime/scheduler/goroutine.h"
 
 namespace stw::rt {
 
 inline constexpr std::size_t kMaxLoggedStops = 20'000'000;
 
 struct Identity {
-  void copy_from(const Goroutine& g);
+  void copy_from(const Task& task);
 
   std::uint64_t id;  // 0: none
-  GoroutineName name;
+  TaskName name;
 };
 
 struct alignas(kCacheLineBytes) StopSlot {
-  void record_arrival(Time at, const Goroutine* g);
+  void record_arrival(Time at, const Task* task);
 
   // Time{} until they happen.
   std::atomic<Time> arrived;
@@ -74,7 +74,7 @@ std::size_t logged_stops();
 StopEntry& logged_stop(std::size_t index);
 inline StopEntry& stop_entry(std::uint32_t epoch) { return logged_stop(epoch / 2); }
 
-// Whether every P that stood still for the latest stop has noted that it runs again.
+// Whether every mutator that stood still for the latest stop has noted that it runs again.
 bool last_stop_is_recorded();
 
 // Counts the entry as complete, and faults in the next, so that no stop pays for that.

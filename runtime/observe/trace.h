@@ -8,7 +8,6 @@
 #include <span>
 
 #include "runtime/observe/stop_log.h"
-#include "runtime/scheduler/processor.h"
 
 namespace stw::rt {
 
@@ -54,16 +53,16 @@ struct StallEntry {
 STW_INTERNAL extern AppendLog<TraceEntry, 1'000'000> trace_log;
 STW_INTERNAL extern AppendLog<StallEntry, 20'000'000> stall_log;
 
-// Ends the span of the P's goroutine, if one is open, and begins the next.
-void trace_switch(Processor& p);
+// Ends the span of the mutator's goroutine, if one is open, and begins the next.
+void trace_switch(Mutator& mutator);
 // Ends it, and returns the time.
-Time trace_departure(Processor& p);
-void trace_syscall(const Processor& p, const Goroutine& g, Time entered);
-void trace_instant(TraceKind kind, const Processor& p);
+Time trace_departure(Mutator& mutator);
+void trace_syscall(const Mutator& mutator, const Task& task, Time entered);
+void trace_instant(TraceKind kind, const Mutator& mutator);
 
-inline void end_span(Processor& p) {
+inline void end_span(Mutator& mutator) {
   if (settings.trace) [[unlikely]]
-    trace_departure(p);
+    trace_departure(mutator);
 }
 
 }  // namespace stw::rt

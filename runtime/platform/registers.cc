@@ -83,10 +83,11 @@ bool Interrupted::at_page_poll() const {
   return code[0] == 0x85 && code[1] == 0x05;
 }
 
-void Interrupted::skip_poll() { registers_[REG_RIP] += 6; }
+void Interrupted::skip(std::size_t instruction_bytes) {
+  registers_[REG_RIP] += static_cast<greg_t>(instruction_bytes);
+}
 
-[[gnu::no_sanitize_address]] void Interrupted::divert_poll_to_morestack() {
-  skip_poll();
+[[gnu::no_sanitize_address]] void Interrupted::divert_to_morestack() {
   registers_[REG_RSP] -= kRedZoneBytes + sizeof(greg_t);
   *reinterpret_cast<greg_t*>(registers_[REG_RSP]) = registers_[REG_RIP];
   registers_[REG_RIP] = reinterpret_cast<greg_t>(stw_morestack_from_poll);

@@ -48,11 +48,13 @@ class Interrupted {
   // Makes that call again, and has the handler return past it with its result.
   void finish_syscall(long number);
 
-  // These make the handler return past the page poll that faulted; the second as if the poll had
-  // been a failed check. That writes to the interrupted stack, so the handler must be on another.
   bool at_page_poll() const;
-  void skip_poll();
-  void divert_poll_to_morestack();
+
+  // Has the handler return past the instruction that faulted.
+  void skip(std::size_t instruction_bytes);
+  // Has it return as if a check had failed just before. That writes to the interrupted stack, so
+  // the handler must be on another.
+  void divert_to_morestack();
 
  private:
   greg_t* registers_;

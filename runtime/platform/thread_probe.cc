@@ -9,13 +9,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "runtime/base/settings.h"
 #include "runtime/platform/sleeping_call.h"
 
 namespace stw::rt {
 namespace {
 
-std::array<std::atomic<pid_t>, kMaxMachines> probed;
+std::array<std::atomic<pid_t>, kMaxProbedThreads> probed;
 std::atomic<std::size_t> probed_count;
 
 using Line = std::array<char, 256>;

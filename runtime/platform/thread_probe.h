@@ -13,6 +13,8 @@
 
 namespace stw::rt {
 
+inline constexpr int kMaxProbedThreads = 10'000;
+
 class ThreadProbe {
  public:
   void attach_to_this_thread();

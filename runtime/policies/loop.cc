@@ -1,16 +1,20 @@
-#include "runtime/stop/policy.h"
+// It differs from prologue only in where the compiler puts checks.
+#include <stwlab/policy.h>
 
 namespace stw::rt {
+namespace {
 
-// It differs from prologue only in where the compiler puts checks.
-const Policy& loop_policy() {
-  static constexpr struct Loop final : MarkingPolicy {
-    using MarkingPolicy::MarkingPolicy;
-  } kPolicy({.name = "loop",
-             .models = "OCaml 5, HotSpot 10+",
-             .description = "As prologue, with checks on loop back edges too",
-             .instrumentation = "loop"});
-  return kPolicy;
-}
+class Loop final : public TrippingPolicy {
+ public:
+  constexpr Loop()
+      : TrippingPolicy({.name = "loop",
+                        .models = "OCaml 5, HotSpot 10+",
+                        .description = "As prologue, with checks on loop back edges too",
+                        .reach = Reach::kLoops,
+                        .instrumentation = "loop"}) {}
+};
 
+STW_POLICY(Loop);
+
+}  // namespace
 }  // namespace stw::rt

@@ -1,11 +1,9 @@
 // Loops read a page, with no compare and no branch, and protecting the page makes them fault.
-#include <stwlab/runtime/futex.h>
+#include <pthread.h>
+#include <stwlab/policy.h>
 #include <sys/mman.h>
 
 #include <mutex>
-
-#include "runtime/mutator/code_map.h"
-#include "runtime/stop/policy.h"
 
 namespace stw::rt {
 namespace {
@@ -13,53 +11,72 @@ namespace {
 // The page is the same for all, so while it is protected for one P's sake every loop faults.
 constexpr Duration kSliceProtection = std::chrono::microseconds(50);
 
-SpinLock lock;
-int holders;           // under lock: the stopper and sysmon
-bool held_by_stopper;  // the stopper's
-
-void hold_protection(bool hold) {
-  const std::lock_guard guard(lock);
-  holders += hold ? 1 : -1;
-  if (holders != (hold ? 1 : 0)) return;
-  for (const CodeObject& object : instrumented_objects()) {
-    mprotect(object.poll_page, kPageBytes, hold ? PROT_NONE : PROT_READ | PROT_WRITE);
-  }
+void protect_pages(bool protect) {
+  visit_poll_pages([protect](void* page) {
+    mprotect(page, kPageBytes, protect ? PROT_NONE : PROT_READ | PROT_WRITE);
+  });
 }
 
-class Page final : public MarkingPolicy {
+class Page final : public TrippingPolicy {
  public:
   constexpr Page()
-      : MarkingPolicy({.name = "page",
-                       .models = "HotSpot up to 9",
-                       .description = "As prologue, with loop polls that read a page which the "
-                                      "stopper protects",
-                       .instrumentation = "page",
-                       .insists_on_slices = true,
-                       .asks_with = "mprotect"}) {}
+      : TrippingPolicy({.name = "page",
+                        .models = "HotSpot up to 9",
+                        .description = "As prologue, with loop polls that read a page which the "
+                                       "stopper protects",
+                        .reach = Reach::kLoops,
+                        .instrumentation = "page",
+                        .insists_on_slices = true,
+                        .asks_with = "mprotect"}) {}
 
-  void request(Processors running) const override {
-    mark(running);
-    hold_protection(held_by_stopper = true);
+  // A stop may be under way at a fork, and nobody would withdraw it in the child.
+  void start() override {
+    pthread_atfork(nullptr, nullptr, [] { protect_pages(false); });
   }
 
-  void withdraw() const override {
-    if (held_by_stopper) hold_protection(held_by_stopper = false);
+  void request(Mutators running) override {
+    trip_guards(running);
+    held_by_stopper_ = true;
+    hold_protection();
   }
 
-  void end_slice(Processor& p) const override {
-    hold_protection(true);
-    // Asleep, since the goroutine may need this CPU to reach its poll.
+  void withdraw() override {
+    if (!held_by_stopper_) return;
+    held_by_stopper_ = false;
+    release_protection();
+  }
+
+  void end_slice(const Mutator& mutator) override {
+    hold_protection();
+    // It sleeps, since the goroutine may need this CPU to reach its poll.
     const Time until = now() + kSliceProtection;
-    while (p.slice_is_over() && now() < until) sleep_thread_until(now() + kSliceProtection / 4);
-    hold_protection(false);
+    while (slice_is_over(mutator) && now() < until) {
+      sleep_thread_until(now() + kSliceProtection / 4);
+    }
+    release_protection();
   }
+
+  std::size_t on_fault(const Fault& fault) override {
+    return fault.is_page_poll ? kPagePollBytes : 0;
+  }
+
+ private:
+  void hold_protection() {
+    const std::lock_guard guard(lock_);
+    if (++holders_ == 1) protect_pages(true);
+  }
+
+  void release_protection() {
+    const std::lock_guard guard(lock_);
+    if (--holders_ == 0) protect_pages(false);
+  }
+
+  SpinLock lock_;
+  int holders_ = 0;  // under lock_: the stopper and sysmon
+  bool held_by_stopper_ = false;
 };
 
+STW_POLICY(Page);
+
 }  // namespace
-
-const Policy& page_policy() {
-  static constexpr Page kPolicy;
-  return kPolicy;
-}
-
 }  // namespace stw::rt

@@ -1,17 +1,19 @@
-#include "runtime/stop/policy.h"
+// A tripped guard is seen at the next function entry.
+#include <stwlab/policy.h>
 
 namespace stw::rt {
+namespace {
 
-// The mark is seen at the next function entry.
-const Policy& prologue_policy() {
-  static constexpr struct Prologue final : MarkingPolicy {
-    using MarkingPolicy::MarkingPolicy;
-  } kPolicy(
-      {.name = "prologue",
-       .models = "Go 1.2 to 1.13",
-       .description =
-           "The stopper marks every running goroutine, which stops at its next function entry"});
-  return kPolicy;
-}
+class Prologue final : public TrippingPolicy {
+ public:
+  constexpr Prologue()
+      : TrippingPolicy({.name = "prologue",
+                        .models = "Go 1.2 to 1.13",
+                        .description = "The stopper trips the guard of every running goroutine, "
+                                       "which stops at its next function entry"}) {}
+};
 
+STW_POLICY(Prologue);
+
+}  // namespace
 }  // namespace stw::rt

@@ -1,7 +1,6 @@
-// Go's asynchronous preemption: a signal goes with every mark, and counts only in the program's
-// own code.
-#include "runtime/mutator/signals.h"
-#include "runtime/stop/policy.h"
+// Go's asynchronous preemption: a signal goes with every tripped guard, and counts only in the
+// program's own code.
+#include <stwlab/policy.h>
 
 namespace stw::rt {
 namespace {
@@ -12,22 +11,25 @@ class Signal final : public Policy {
       : Policy({.name = "signal",
                 .models = "Go 1.14+",
                 .description = "As prologue, with a signal sent at once; refused outside "
-                               "instrumented code, and retried",
+                               "checked code, and retried",
+                .reach = Reach::kOwnCode,
                 .insists_on_slices = true,
                 .asks_with = "tgkill"}) {}
 
-  void request(Processors running) const override { retry(running); }
+  void request(Mutators running) override { retry(running); }
 
-  void retry(Processors late) const override { mark_and_signal(late, kPreemptRequest); }
+  // One mutator after another, as Go does.
+  void retry(Mutators late) override {
+    for (const Mutator* mutator : late) {
+      trip_guard(*mutator);
+      signal_to_stop(*mutator);
+    }
+  }
 
-  void end_slice(Processor& p) const override { preempt_by_signal(p, kEndSliceRequest); }
+  void end_slice(const Mutator& mutator) override { signal_to_end_slice(mutator); }
 };
 
+STW_POLICY(Signal);
+
 }  // namespace
-
-const Policy& signal_policy() {
-  static constexpr Signal kPolicy;
-  return kPolicy;
-}
-
 }  // namespace stw::rt

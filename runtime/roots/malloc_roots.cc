@@ -9,8 +9,8 @@
 #include <new>
 
 #include "runtime/base/scan_lock.h"
+#include "runtime/mutator/mutator.h"
 #include "runtime/roots/block_map.h"
-#include "runtime/scheduler/machine.h"
 
 // A sanitizer's free comes before ours and never calls it, but has this instead.
 extern "C" [[gnu::weak]] int __sanitizer_install_malloc_and_free_hooks(
@@ -33,7 +33,7 @@ std::atomic<bool> blocks_have_headers;
 
 [[gnu::noinline]] void remove(const void* block) {
   const Region region;
-  if (current_processor() != nullptr) return blocks.remove(block);
+  if (current_mutator() != nullptr) return blocks.remove(block);
   const std::lock_guard guard(scanning);
   blocks.remove(block);
 }

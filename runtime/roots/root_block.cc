@@ -13,10 +13,11 @@
 #include <cstring>
 #include <mutex>
 
+#include "runtime/base/pool.h"
 #include "runtime/base/scan_lock.h"
+#include "runtime/mutator/mutator.h"
 #include "runtime/roots/block_map.h"
-#include "runtime/scheduler/goroutine_roots.h"
-#include "runtime/scheduler/machine.h"
+#include "runtime/roots/snapshot.h"
 
 namespace stw::rt {
 namespace {
@@ -32,6 +33,13 @@ constexpr std::size_t kBytesPerPiece = std::size_t{16} << 10;
 
 constinit BlockMap live_blocks;
 std::array<Pool, kSizes> pools;
+
+// Each mutator keeps free blocks of the smallest sizes for itself.
+constexpr std::size_t kCachedSizes = 6;
+struct alignas(2 * kCacheLineBytes) OwnCaches {
+  std::array<Pool::Cache, kCachedSizes> of_size;
+};
+constinit std::array<OwnCaches, kMaxMutators> own_caches;
 
 SpinLock supply_lock;
 // Under supply_lock. The caches are for large blocks, and for threads with no P.
@@ -66,8 +74,8 @@ std::size_t size_class(std::size_t bytes) {
 
 template <class Use>
 auto with_cache(std::size_t size, Use use) {
-  Processor* p = current_processor();
-  if (p != nullptr && size < kCachedRootBlockSizes) return use(p->root_blocks[size]);
+  const Mutator* mutator = current_mutator();
+  if (mutator != nullptr && size < kCachedSizes) return use(own_caches[mutator->id].of_size[size]);
   const std::lock_guard guard(supply_lock);
   return use(common_caches[size]);
 }
@@ -120,7 +128,7 @@ void give(void* block, std::size_t bytes) {
 template <class Change>
 void change_roots(const void* begin, std::size_t bytes, Change change) {
   const Region region;
-  if (current_processor() != nullptr) [[likely]] {
+  if (current_mutator() != nullptr) [[likely]] {
     preserve(begin, bytes);
     return change();
   }
@@ -138,6 +146,10 @@ void shade_piece(std::span<const std::byte> range, Shade shade) {
 }
 
 }  // namespace
+
+void visit_root_blocks(const WorldStop& /*stop*/, RangeVisitor visit) {
+  visit_live_root_blocks(visit);
+}
 
 void visit_live_root_blocks(RangeVisitor visit) {
   const std::lock_guard guard(scan_lock);
@@ -204,7 +216,7 @@ void assign_root(void* slot, const volatile void* pointer) noexcept {
 
 void preserve_roots(const void* begin, std::size_t bytes) noexcept {
   const Region region;
-  if (current_processor() != nullptr) preserve(begin, bytes);
+  if (current_mutator() != nullptr) preserve(begin, bytes);
 }
 
 }  // namespace stw::detail

@@ -18,6 +18,7 @@
 #include <cstdint>
 
 #include "runtime/base/ending.h"
+#include "runtime/mutator/mutator.h"
 #include "runtime/platform/context.h"
 
 namespace stw::rt {
@@ -26,9 +27,7 @@ struct Machine;
 
 enum class GoroutineState : std::uint8_t { kDead, kRunnable, kRunning, kWaiting, kSyscall };
 
-using GoroutineName = std::array<char, 64>;  // ends at the first NUL
-
-struct alignas(kCacheLineBytes) Goroutine {
+struct alignas(kCacheLineBytes) Goroutine : Task {
   void change_state(GoroutineState from, GoroutineState to) {
     STW_CHECK(state.load(std::memory_order_relaxed) == from);
     state.store(to, std::memory_order_relaxed);
@@ -37,25 +36,23 @@ struct alignas(kCacheLineBytes) Goroutine {
   // Whether it must resume on the thread that it is on.
   bool keeps_thread() const { return foreign_locks != 0 || tied; }
 
+  // A switch touches only the cache line that these fields share with the Task's `stack_top`.
   Context context;
-  std::uintptr_t guard;  // what its thread's guard holds while it is not marked
-  Goroutine* next;       // in the one list that it is in
-  char* stack_top;       // null until it first runs
-  // Where its roots begin while it keeps its thread without running: stopped in place, in a
-  // syscall, or waiting to be given a P. Null otherwise.
-  void* held_stack_pointer;
+  std::uintptr_t guard;                 // what its thread's guard holds while it is not tripped
+  Goroutine* next;                      // in the one list that it is in
   Machine* bound_machine;               // the thread that is waiting to run it, if any
-  std::atomic<std::uint32_t> snapshot;  // see roots.h
+  std::atomic<std::uint32_t> snapshot;  // see goroutine_roots.h
   std::uint32_t foreign_locks;          // while it holds any, it keeps its thread and its slice
   std::uint32_t mutexes;                // the stw::Mutexes that it has locked and not unlocked
   std::atomic<GoroutineState> state;
   bool tied;  // it has used its thread's own state, and so keeps that thread until it ends
   bool system;
 
-  std::uint64_t id;
+  // Where its roots begin while it keeps its thread without running: stopped in place, in a
+  // syscall, or waiting to be given a P. Null otherwise.
+  void* held_stack_pointer;
   void (*entry)(void*);
   detail::InlineClosure closure;
-  GoroutineName name;
 };
 
 class GoroutineList {

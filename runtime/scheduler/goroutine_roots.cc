@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cinttypes>
 
-#include "runtime/mutator/code_map.h"
-#include "runtime/roots/malloc_roots.h"
 #include "runtime/roots/root_block.h"
 #include "runtime/scheduler/spawn.h"
 #include "runtime/scheduler/stack.h"
@@ -20,13 +18,6 @@ constexpr std::size_t kGoroutinesPerPiece = 4;
 struct alignas(kCacheLineBytes) {
   std::atomic<std::size_t> goroutines_left;
 } pending;
-
-void visit_words(std::uintptr_t begin, std::uintptr_t end, RangeVisitor visit) {
-  constexpr std::uintptr_t kMask = ~(sizeof(void*) - 1);
-  begin = (begin + sizeof(void*) - 1) & kMask;
-  end &= kMask;
-  if (begin < end) visit(reinterpret_cast<void*>(begin), reinterpret_cast<void*>(end));
-}
 
 void visit_roots_of(const Goroutine& g, RangeVisitor visit) {
   if (g.state.load(std::memory_order_relaxed) == GoroutineState::kDead) return;
@@ -54,40 +45,7 @@ bool try_hand_over(Goroutine& g, Shade shade) {
   return true;
 }
 
-// Visits `range`, but for the globals in it that are known to hold no pointer.
-void visit_around(AddressRange range, std::span<const detail::PlainGlobal> plain,
-                  RangeVisitor visit) {
-  for (const detail::PlainGlobal& global : plain) {
-    if (!range.contains(global.address) || may_hold_pointers(global.contents)) continue;
-    visit_words(range.begin, global.address, visit);
-    range.begin = global.address + global.bytes;
-  }
-  visit_words(range.begin, range.end, visit);
-}
-
 }  // namespace
-
-constinit RootSnapshot root_snapshot{};
-
-void visit_globals(const WorldStop& /*stop*/, RangeVisitor visit) {
-  if (!heap_is_used()) return;
-  visit_malloc_roots(visit);
-  for (const CodeObject& object : instrumented_objects()) {
-    for (AddressRange range : object.data) {
-      // The poll page may be protected.
-      if (const auto page = reinterpret_cast<std::uintptr_t>(object.poll_page);
-          range.contains(page)) {
-        visit_around({range.begin, page}, object.plain_globals, visit);
-        range.begin = page + kPageBytes;
-      }
-      visit_around(range, object.plain_globals, visit);
-    }
-  }
-}
-
-void visit_root_blocks(const WorldStop& /*stop*/, RangeVisitor visit) {
-  visit_live_root_blocks(visit);
-}
 
 void visit_goroutine(const WorldStop& /*stop*/, std::size_t slot, RangeVisitor visit) {
   const Goroutine& g = *goroutines_in_use()[slot];

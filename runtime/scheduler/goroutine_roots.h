@@ -1,4 +1,4 @@
-// The lazy snapshot of the roots; collector_support.h has what it promises.
+// The goroutines' part in the snapshot of roots/snapshot.h.
 //
 // Each snapshot has an even number. A goroutine that carries an older one has not run since the
 // snapshot began, so its roots are as they were then. Whoever first swaps in the number plus one
@@ -11,20 +11,10 @@
 #include <cstdint>
 #include <span>
 
-#include "runtime/base/settings.h"
+#include "runtime/roots/snapshot.h"
 #include "runtime/scheduler/goroutine.h"
 
 namespace stw::rt {
-
-// Changed only while the world is stopped.
-struct alignas(kCacheLineBytes) RootSnapshot {
-  std::uint32_t number;
-  // Both are null between snapshots.
-  std::atomic<Shade> shade_roots;
-  std::atomic<Shade> shade_overwritten;
-};
-
-STW_INTERNAL extern RootSnapshot root_snapshot;
 
 void hand_over_stale_roots(Goroutine& g);
 
@@ -32,14 +22,6 @@ void hand_over_stale_roots(Goroutine& g);
 inline void hand_over_roots(Goroutine& g) {
   if (g.snapshot.load(std::memory_order_acquire) != root_snapshot.number) [[unlikely]] {
     hand_over_stale_roots(g);
-  }
-}
-
-// For a thread with a running P, in a Region, before it overwrites part of a root block.
-inline void preserve(const void* begin, std::size_t bytes) {
-  if (const Shade shade = root_snapshot.shade_overwritten.load(std::memory_order_relaxed))
-      [[unlikely]] {
-    shade(begin, static_cast<const char*>(begin) + bytes / sizeof(void*) * sizeof(void*));
   }
 }
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <mutex>
 
+#include "runtime/base/bells.h"
 #include "runtime/base/torture.h"
 #include "runtime/scheduler/poller.h"
 #include "runtime/scheduler/spawn.h"
-#include "runtime/supervisor/supervisor.h"
-#include "runtime/supervisor/sysmon.h"
 
 namespace stw::rt {
 
@@ -30,7 +29,7 @@ Processor* take_idle_processor() {
   if (p == nullptr) return nullptr;
   shared.idle_processors = p->next_idle;
   shared.idle.fetch_sub(1);
-  if (std::exchange(shared.sysmon_parked, false)) wake_sysmon();
+  if (std::exchange(shared.sysmon_parked, false)) sysmon_bell.ring();
   return p;
 }
 
@@ -72,7 +71,7 @@ void start_processor(Processor& p, bool spinning) {
   if (!spinning) shared.spinning.fetch_add(1);
   p.next_idle = std::exchange(shared.awaiting_threads, &p);
   guard.unlock();
-  wake_supervisor();
+  supervisor_bell.ring();
 }
 
 void create_awaited_machines() {

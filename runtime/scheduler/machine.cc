@@ -4,24 +4,17 @@
 #include <pthread.h>
 
 #include <cerrno>
+#include <cinttypes>
+#include <cstdio>
 #include <cstring>
 
+#include "runtime/base/thread_state.h"
 #include "runtime/mutator/placement.h"
-#include "runtime/mutator/signals.h"
+#include "runtime/mutator/program_signals.h"
 #include "runtime/observe/sample.h"
 #include "runtime/scheduler/idle.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/stop/world.h"
-
-alignas(stw::rt::kCacheLineBytes) static constexpr std::array<
-    std::byte, stw::rt::kProcessorStorageBytes> kNoStorage{};
-
-extern "C" {
-[[gnu::tls_model("initial-exec")]] __thread stw::detail::ThreadState stw_thread = {
-    const_cast<std::byte*>(kNoStorage.data()), nullptr, 0, 0};
-
-[[gnu::noipa]] int* stw_errno_location() noexcept { return &errno; }
-}
 
 namespace stw::rt {
 namespace {
@@ -34,7 +27,8 @@ std::atomic<int> machines_created;  // publishes that many of `machines`
 void* run_machine(void* argument) {
   auto& m = *static_cast<Machine*>(argument);
   set_region_depth(1);  // its own stack is all runtime
-  detail::store_thread_field<offsetof(detail::ThreadState, machine)>(&m);
+  detail::store_thread_field<offsetof(detail::ThreadState, thread)>(
+      static_cast<MutatorThread*>(&m));
   m.errno_location = &errno;
   m.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
   m.guard = guard_address();
@@ -106,38 +100,53 @@ void offer_processor(Machine& m, Processor& p, bool spinning) {
 void await_processor(Machine& m) {
   m.bell.wait();
   m.spinning = m.offered_spinning;
-  leave_shared_cpu();
+  if (!cpus_are_short()) leave_shared_cpu();
   acquire_processor(m, *m.offered);
 }
 
 void set_processor(Machine& m, Processor* p) {
   m.processor = p;
+  detail::store_thread_field<offsetof(detail::ThreadState, mutator)>(static_cast<Mutator*>(p));
   detail::store_thread_field<offsetof(detail::ThreadState, storage)>(
       p == nullptr ? kNoStorage.data() : p->storage.data());
 }
 
 void leave_runtime() {
-  detail::store_thread_field<offsetof(detail::ThreadState, machine)>(static_cast<void*>(nullptr));
+  detail::store_thread_field<offsetof(detail::ThreadState, mutator)>(static_cast<void*>(nullptr));
+  detail::store_thread_field<offsetof(detail::ThreadState, thread)>(static_cast<void*>(nullptr));
   detail::store_thread_field<offsetof(detail::ThreadState, storage)>(kNoStorage.data());
   store_guard(0);
 }
 
 void acquire_processor(Machine& m, Processor& p) {
-  STW_CHECK(p.is(ProcessorState::kIdle));
+  STW_CHECK(p.is(MutatorState::kIdle));
   if (settings.pin) bind_to_cpu(m, p);
-  p.machine.store(&m, std::memory_order_relaxed);
+  p.thread.store(&m, std::memory_order_relaxed);
   p.guard.store(m.guard, std::memory_order_relaxed);
   p.activity.store(Activity::kRuntime, std::memory_order_relaxed);
   set_processor(m, &p);
-  p.status.store(ProcessorState::kRunning);
+  p.status.store(MutatorState::kRunning);
   stand_still_if_stopping(p);
 }
 
 Processor& release_processor(Machine& m) {
   Processor& p = *m.processor;
   set_processor(m, nullptr);
-  leave_running(p, ProcessorState::kIdle);
+  leave_running(p, MutatorState::kIdle);
   return p;
+}
+
+std::array<char, 128> describe_caller() {
+  const Region region;
+  const Machine* m = current_machine();
+  if (m == nullptr) return {"a thread outside the runtime"};
+  if (m->goroutine == nullptr) return {"the runtime"};
+  const Goroutine& g = *m->goroutine;
+  std::array<char, 128> text;
+  std::snprintf(text.data(), text.size(),
+                g.name[0] == '\0' ? "goroutine %" PRIu64 : "goroutine %" PRIu64 " \"%s\"", g.id,
+                g.name.data());
+  return text;
 }
 
 void fail_outside_goroutine(std::string_view action) {

@@ -16,7 +16,7 @@
 
 namespace stw::rt {
 
-struct SampleSet;
+inline constexpr int kMaxMachines = kMaxProbedThreads;
 
 // What __cxa_get_globals() points to, as the Itanium C++ ABI lays it out.
 struct ExceptionState {
@@ -30,10 +30,10 @@ struct Choice {
   bool inherits_slice = false;
 };
 
-struct alignas(2 * kCacheLineBytes) Machine {
+struct alignas(2 * kCacheLineBytes) Machine : MutatorThread {
   // The thread's own.
-  Processor* processor;  // null in a syscall
-  Goroutine* goroutine;  // null on the thread's own stack
+  alignas(kCacheLineBytes) Processor* processor;  // null in a syscall
+  Goroutine* goroutine;                           // null on the thread's own stack
   int* errno_location;
   ExceptionState* exceptions;
   Context context;
@@ -46,54 +46,39 @@ struct alignas(2 * kCacheLineBytes) Machine {
   std::pair<Processor*, std::uint64_t> reprieved_slice;
   Time reprieved_since;
 
-  // Set once, before the thread takes a P.
-  alignas(kCacheLineBytes) std::uintptr_t* guard;
-  const std::uint32_t* region_depth;
-  ThreadProbe probe;
-  SampleSet* samples;
-
   // How it is given a P; `offered` and `offered_spinning` are published by the bell.
-  Processor* offered;
+  alignas(kCacheLineBytes) Processor* offered;
   bool offered_spinning;
   Doorbell bell;
-  std::atomic<int> cpu;  // that it is bound to, plus one
-  Machine* next_idle;    // under the scheduler's lock
-
-  // See signals.h.
-  alignas(kCacheLineBytes) std::atomic<std::uint32_t> signal_requests;
-  std::atomic<std::uint32_t> signal_senders;
-  std::atomic<bool> in_syscall;
+  Machine* next_idle;  // under the scheduler's lock
 
   // See sleeping_threads.h and deadlock_watch.h.
   std::atomic<long> syscall_seen;               // by sysmon, with the thread asleep in it
   std::atomic<std::uintptr_t> syscall_seen_at;  // its stack pointer
-  std::uint32_t calls_seen;  // sysmon's: the count of interruptible calls just before that
-  std::atomic<bool> last_found_waiting;  // on a futex, by the latest signal
-  std::atomic<bool> has_wait_site;       // publishes `wait_site`
+  std::atomic<bool> last_found_waiting;         // on a futex, by the latest signal
+  std::atomic<bool> has_wait_site;              // publishes `wait_site`
   Registers wait_site;
   std::atomic<pid_t> thread;  // zero until it has started
 };
 
 // Null on other threads. Read it again after anything that can switch goroutines.
-inline Machine* current_machine() {
-  return detail::load_thread_field<Machine*, offsetof(detail::ThreadState, machine)>();
-}
+inline Machine* current_machine() { return static_cast<Machine*>(current_thread()); }
 
-inline Processor* current_processor() {
-  Machine* m = current_machine();
-  return m == nullptr ? nullptr : m->processor;
-}
+inline Processor* current_processor() { return static_cast<Processor*>(current_mutator()); }
 
 inline Goroutine* current_goroutine() {
   Machine* m = current_machine();
   return m == nullptr ? nullptr : m->goroutine;
 }
 
-// Usable outside a Region too.
-inline bool holds_processor() {
-  const Region region;
-  return current_processor() != nullptr;
-}
+// Usable outside a Region too: the P may change at any check, but not whether there is one.
+inline bool holds_processor() { return current_mutator() != nullptr; }
+
+// The last M to run `p`.
+inline Machine* machine_of(const Processor& p) { return static_cast<Machine*>(p.thread.load()); }
+
+// `goroutine 7 "name"`, or what else is running.
+std::array<char, 128> describe_caller();
 
 [[noreturn]] void fail_outside_goroutine(std::string_view action);
 

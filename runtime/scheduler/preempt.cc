@@ -3,10 +3,11 @@
 #include "runtime/mutator/code_map.h"
 #include "runtime/mutator/program_signals.h"
 #include "runtime/mutator/signals.h"
+#include "runtime/platform/once_state.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/scheduler/stack.h"
+#include "runtime/scheduler/stopping.h"
 #include "runtime/stop/world.h"
-#include "runtime/wait/foreign_locks.h"
 
 namespace stw::rt {
 namespace {
@@ -28,7 +29,8 @@ void stop_if_asked(Machine& m, bool by_signal, bool in_handler) {
   if (is_spared(g, in_handler)) return;
   Processor& p = *m.processor;
   stop_in_place(m);
-  // Not before: it shares the line that the stopper was watching.
+  // Written after the stop: this field shares a cache line with `status`, on which the stopper
+  // spins.
   p.stopped_by_signal.store(by_signal ? &g : nullptr, std::memory_order_relaxed);
 }
 
@@ -56,11 +58,11 @@ bool yield_if_slice_is_over(Machine& m, bool keep_thread, bool in_handler) {
   return true;
 }
 
-// A request that is refused here, or whose mark this store overwrites, is put again by the
+// A request that is refused here, or whose tripped guard this store overwrites, is put again by the
 // stopper's retry, by sysmon's next round, or when the last lock is released.
-void answer_mark(Machine& m, bool keep_thread = false) {
+void answer_tripped_guard(Machine& m, bool keep_thread = false) {
   if (m.processor != nullptr && !is_on_stack(*m.goroutine, __builtin_frame_address(0))) {
-    if (in_program_handler()) return;  // the mark stays, for the first check after the handler
+    if (in_program_handler()) return;  // it stays tripped, for the first check after the handler
     fail_run(
         "%s runs on a stack of the program's own making, which is no root; use goroutines "
         "in place of fibers",
@@ -102,12 +104,13 @@ void answer_at_unlock(const void* caller) {
 
   const CodeKind place = kind_of(reinterpret_cast<std::uintptr_t>(caller));
   if (caller == nullptr || place == CodeKind::kRuntime) return store_guard(kStackPreempt);
-  answer_mark(m, place == CodeKind::kForeign);  // a library does not expect to change threads
+  answer_tripped_guard(m,
+                       place == CodeKind::kForeign);  // a library does not expect to change threads
 }
 
 }  // namespace stw::rt
 
-// Go's morestack: the check failed because the stack has to grow, or because the guard is marked.
+// Go's morestack: the check failed because the stack has to grow, or because the guard is tripped.
 extern "C" [[gnu::visibility("hidden")]] void stw_answer_check(std::uintptr_t stack_pointer) {
   using namespace stw::rt;
   if (current_machine() == nullptr) return store_guard(0);  // a probe, or a forked child
@@ -118,16 +121,16 @@ extern "C" [[gnu::visibility("hidden")]] void stw_answer_check(std::uintptr_t st
   // Not a stack of the program's own making, such as a signal stack.
   if (stack_pointer < g.guard &&
       stack_pointer >= reinterpret_cast<std::uintptr_t>(stack_base(g.stack_top))) {
-    std::uintptr_t unmarked = g.guard;
+    std::uintptr_t untripped = g.guard;
     grow_stack(g, stack_pointer);
-    std::atomic_ref(*m.guard).compare_exchange_strong(unmarked, g.guard);
+    std::atomic_ref(*m.guard).compare_exchange_strong(untripped, g.guard);
   }
-  if (load_guard() == kStackPreempt) answer_mark(m);
+  if (load_guard() == kStackPreempt) answer_tripped_guard(m);
 }
 
 void stw::detail::reach_safepoint() {
   using namespace rt;
   if (in_runtime()) return;
   const Region region;
-  if (Machine* m = current_machine()) answer_mark(*m);
+  if (Machine* m = current_machine()) answer_tripped_guard(*m);
 }

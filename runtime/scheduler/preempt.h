@@ -6,12 +6,6 @@
 
 namespace stw::rt {
 
-// Whether the thread is in a Region, or in an inline allocation or barrier.
-inline bool in_runtime() {
-  return region_depth() != 0 ||
-         detail::load_thread_field<std::uint8_t, offsetof(detail::ThreadState, unstoppable)>() != 0;
-}
-
 // Whether `address` lies in the goroutine's stack. It may stop only there: on another stack, such
 // as a signal's, nobody knows how far down its own is in use.
 bool is_on_stack(const Goroutine& g, const void* address);

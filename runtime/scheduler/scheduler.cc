@@ -9,7 +9,6 @@
 #include "runtime/scheduler/spawn.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/scheduler/timers.h"
-#include "runtime/stop/policy.h"
 #include "runtime/stop/world.h"
 
 namespace stw::rt {
@@ -94,7 +93,7 @@ void begin_running(Machine& m, Choice choice) {
     trace_switch(p);
   g.change_state(GoroutineState::kRunnable, GoroutineState::kRunning);
   m.goroutine = &g;
-  p.goroutine.store(&g, std::memory_order_relaxed);
+  p.task.store(&g, std::memory_order_relaxed);
   p.activity.store(g.system ? Activity::kRuntime : Activity::kRunning, std::memory_order_relaxed);
   bump(p.switches);
   if (!choice.inherits_slice) bump(p.slice);
@@ -193,7 +192,7 @@ void dedicate_processor() {
   Machine& m = machine_for("requesting forced stops");
   Processor& p = *m.processor;
   p.dedicated.store(true);
-  bump(p.slice);  // out of reach of a mark that sysmon is making now
+  bump(p.slice);  // sysmon may be ending the present slice just now
   end_span(p);
   p.activity.store(Activity::kRuntime);
   m.goroutine->system = true;

@@ -44,7 +44,7 @@ void requeue(Machine& m, bool keep_thread);
 
 // Records that `m` now runs the goroutine, and sets the guard for it.
 void begin_running(Machine& m, Choice choice);
-// Sets the thread's guard for its goroutine, marked again if the slice is over.
+// Sets the thread's guard for its goroutine, tripped again if the slice is over.
 void arm_guard(const Processor& p, const Goroutine& g);
 
 // Whether a switch can go straight to `g`, without the thread's own stack in between.

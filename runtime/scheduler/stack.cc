@@ -5,9 +5,9 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "runtime/base/bells.h"
 #include "runtime/scheduler/goroutine_table.h"
 #include "runtime/scheduler/machine.h"
-#include "runtime/supervisor/supervisor.h"
 
 namespace stw::rt {
 namespace {
@@ -78,7 +78,7 @@ void give_stack(Processor& p, char* top) {
   const bool spills = p.stacks.count == Pool::kBatch;
   pool.give(p.stacks, top);
   if (spills && pool.batches() > kBatchesKept && !supervisor_knows.exchange(true)) {
-    wake_supervisor();
+    supervisor_bell.ring();
   }
 }
 

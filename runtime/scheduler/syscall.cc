@@ -15,7 +15,7 @@ class Syscall {
  public:
   // The caller's Region ends here, and begins again in the destructor.
   Syscall(Machine& m, void* roots)
-      : m_(m), p_(*m.processor), status_(ProcessorState::kSyscall, ++p_.syscalls) {
+      : m_(m), p_(*m.processor), status_(MutatorState::kSyscall, ++p_.syscalls) {
     Goroutine& g = *m.goroutine;
     if (settings.trace) [[unlikely]]
       entered_ = trace_departure(p_);
@@ -38,7 +38,7 @@ class Syscall {
     if (settings.trace) [[unlikely]]
       trace_syscall(p_, g, entered_);
     torture();
-    if (p_.status.compare_exchange_strong(status_, ProcessorState::kRunning)) [[likely]] {
+    if (p_.status.compare_exchange_strong(status_, MutatorState::kRunning)) [[likely]] {
       set_processor(m_, &p_);
       stand_still_if_stopping(p_);
       hand_over_roots(g);
@@ -81,7 +81,7 @@ class Syscall {
 
   Machine& m_;
   Processor& p_;
-  ProcessorStatus status_;
+  MutatorStatus status_;
   Time entered_;
 };
 

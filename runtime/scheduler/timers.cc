@@ -8,11 +8,16 @@
 #include "runtime/scheduler/goroutine_table.h"
 #include "runtime/scheduler/poller.h"
 #include "runtime/scheduler/scheduler.h"
+#include "runtime/scheduler/timer_heap.h"
 
 namespace stw::rt {
 namespace {
 
 struct Sleeper {
+  void note_position(std::size_t position) const {
+    if (timeout != nullptr) timeout->position = position;
+  }
+
   Time until;
   Goroutine* goroutine;
   Timeout* timeout;
@@ -20,45 +25,11 @@ struct Sleeper {
 
 struct alignas(kCacheLineBytes) {
   SpinLock lock;
-  Sleeper* heap;
-  std::size_t size;
+  TimerHeap<Sleeper> heap;
   int alarm;
   bool alarm_wanted;
   Time alarm_at;
 } timers;  // all under timers.lock
-
-// A 4-ary heap of our own, since a time-out has to be found again to be cancelled.
-constexpr std::size_t kChildren = 4;
-
-void place(std::size_t index, const Sleeper& sleeper) {
-  timers.heap[index] = sleeper;
-  if (sleeper.timeout != nullptr) sleeper.timeout->position = index + 1;
-}
-
-// Moves the hole at `index` up or down to where `sleeper` belongs.
-void settle(std::size_t index, Sleeper sleeper) {
-  Sleeper* const heap = timers.heap;
-  while (index > 0 && sleeper.until < heap[(index - 1) / kChildren].until) {
-    place(index, heap[(index - 1) / kChildren]);
-    index = (index - 1) / kChildren;
-  }
-  for (std::size_t first; (first = index * kChildren + 1) < timers.size;) {
-    const Sleeper* child =
-        std::min_element(heap + first, heap + std::min(first + kChildren, timers.size),
-                         [](const Sleeper& a, const Sleeper& b) { return a.until < b.until; });
-    if (child->until >= sleeper.until) break;
-    place(index, *child);
-    index = child - heap;
-  }
-  place(index, sleeper);
-}
-
-Sleeper remove(std::size_t index) {
-  const Sleeper removed = timers.heap[index];
-  if (removed.timeout != nullptr) removed.timeout->position = 0;
-  if (--timers.size != index) settle(index, timers.heap[timers.size]);
-  return removed;
-}
 
 // A system goroutine's sleep neither keeps the run alive nor hides a deadlock.
 bool counts_as_wait(const Goroutine& g) { return !g.system; }
@@ -71,7 +42,7 @@ void set_alarm(Time at) {
 }
 
 void publish_next_wake_up() {
-  const Time next = timers.size == 0 ? kNever : timers.heap[0].until;
+  const Time next = timers.heap.earliest();
   if (next != next_wake_up.at.load(std::memory_order_relaxed)) next_wake_up.at.store(next);
 }
 
@@ -89,7 +60,7 @@ void publish_next_wake_up() {
 constinit NextWakeUp next_wake_up;
 
 void start_timers(int alarm) {
-  timers.heap = reserve_array<Sleeper>(max_goroutines(), "timers");
+  timers.heap.use(reserve_array<Sleeper>(max_goroutines(), "timers"));
   timers.alarm = alarm;
   timers.alarm_at = kNever;
 }
@@ -98,7 +69,7 @@ void add_sleeper(Goroutine& g, Time until, Timeout* timeout) {
   until = std::min(until, kNever - Duration(1));  // kNever itself means that nobody sleeps
   if (counts_as_wait(g)) shared.external_waits.fetch_add(1);
   const std::lock_guard guard(timers.lock);
-  settle(timers.size++, {until, &g, timeout});
+  timers.heap.add({until, &g, timeout});
   publish_next_wake_up();
   if (timers.alarm_wanted && until < timers.alarm_at) set_alarm(until);
 }
@@ -106,7 +77,7 @@ void add_sleeper(Goroutine& g, Time until, Timeout* timeout) {
 void cancel(Timeout& timeout) {
   const std::lock_guard guard(timers.lock);
   if (timeout.position == 0) return;
-  const Sleeper sleeper = remove(timeout.position - 1);
+  const Sleeper sleeper = timers.heap.remove(timeout.position);
   publish_next_wake_up();
   if (counts_as_wait(*sleeper.goroutine)) shared.external_waits.fetch_sub(1);
 }
@@ -123,9 +94,8 @@ GoroutineList take_due_sleepers() {
   const Time time = now();
   if (next_wake_up.at.load() > time) return due;
   const std::lock_guard guard(timers.lock);
-  while (timers.size != 0 && timers.heap[0].until <= time &&
-         due.size() < static_cast<int>(RunQueue::kCapacity / 4)) {
-    const Sleeper sleeper = remove(0);
+  while (timers.heap.earliest() <= time && due.size() < static_cast<int>(RunQueue::kCapacity / 4)) {
+    const Sleeper sleeper = timers.heap.remove_earliest();
     // Every goroutine that is resumed is taken off the count.
     if (!counts_as_wait(*sleeper.goroutine)) shared.external_waits.fetch_add(1);
     if (sleeper.timeout == nullptr || sleeper.timeout->claim()) {

@@ -23,7 +23,7 @@ inline bool sleeper_is_due() { return has_sleepers() && next_wake_up.at.load() <
 struct Timeout {
   // Called when the time is up, under the timers' lock. False if the wait is over already.
   FunctionRef<bool()> claim;
-  std::size_t position = 0;  // in the heap, plus one
+  std::size_t position = 0;  // in the heap of timers; zero once it has left
 };
 
 // Has `g`, which is parking, woken at `until`.

@@ -4,23 +4,28 @@
 #include <stwlab/runtime/collector_support.h>
 
 #include <array>
+#include <optional>
 #include <span>
 
 #include "runtime/observe/late_watch.h"
-#include "runtime/stop/policy.h"
 
 namespace stw::rt {
+
+// Makes `own` the stopper. Returns false if another stop came first, for which it must stand still.
+bool claim_world(Mutator& own);
+// For after the restart. `stopped` is false if the stop timed out.
+void release_world(bool stopped);
 
 // One stop, from its request to its record. Its maker has claimed the world.
 class Stopper {
  public:
-  // `own` is the P that asks, which is not waited for; the supervisor has none.
-  Stopper(const Policy& policy, Processor* own, Time requested);
+  // `own` is the mutator that asks, which is not waited for; the supervisor has none.
+  Stopper(Policy& policy, Mutator* own, Time requested, bool cpus_are_short);
 
-  // Returns whether every P had stopped by `deadline`.
+  // Returns whether every mutator had stopped by `deadline`.
   bool stop(Time deadline, bool others_may_spin);
   // Goes on waiting, with another policy.
-  bool insist(const Policy& policy, Time deadline);
+  bool insist(Policy& policy, Time deadline);
 
   void run(FunctionRef<void(const WorldStop&)> work) const { work(WorldStop(entry_.work)); }
 
@@ -28,8 +33,8 @@ class Stopper {
   void restart(StopReason reason);
 
  private:
-  Processors late() const { return {waiting_.data(), late_count_}; }
-  Processors suspects() const;
+  Mutators late() const { return {waiting_.data(), late_count_}; }
+  Mutators suspects() const;
   // Calls one of the policy's hooks, which began at `since`, and times it.
   template <class Hook>
   void ask(Time since, Hook hook);
@@ -37,20 +42,21 @@ class Stopper {
   bool await_arrivals(Time deadline, Duration first_retry);
   void sleep_until(Time time);
 
-  const Policy* policy_;
-  Processor* const own_;
+  Policy* policy_;
+  Mutator* const own_;
   const std::uint32_t epoch_;
   StopEntry& entry_;
   const Time requested_;
   Time stopped_;
-  bool may_spin_ = false;
+  const bool cpus_are_short_;
   LateWatch watch_;
   std::optional<PreciseSleeps> precise_sleeps_;
-  // The Ps that were running. Those that have not yet arrived come first, then the latest arrivals.
+  // The mutators that were running. Those that have not yet arrived come first, then the latest
+  // arrivals.
   std::size_t late_count_ = 0;
   std::size_t last_count_ = 0;  // how many were late at the last look but one
-  std::array<Processor*, kMaxProcessors> waiting_;
-  std::array<Activity, kMaxProcessors> activities_;
+  std::array<Mutator*, kMaxMutators> waiting_;
+  std::array<Activity, kMaxMutators> activities_;
 };
 
 }  // namespace stw::rt

@@ -5,9 +5,9 @@
 
 #include <cstdio>
 
+#include "runtime/base/forked_child.h"
 #include "runtime/mutator/program_signals.h"
 #include "runtime/scheduler/machine.h"
-#include "runtime/supervisor/fork.h"
 
 namespace stw::rt {
 namespace {

@@ -40,7 +40,7 @@ std::atomic<pid_t> sysmon_thread;
 
 bool is_requester(const Machine& m) {
   return std::ranges::any_of(
-      processors, [&](const Processor& p) { return p.dedicated.load() && p.machine.load() == &m; });
+      processors, [&](const Processor& p) { return p.dedicated.load() && machine_of(p) == &m; });
 }
 
 // Whether nothing is runnable, and no timer or socket is awaited.
@@ -50,8 +50,8 @@ bool scheduler_is_still() {
   long lost_processors =
       std::ranges::count_if(all_machines(), [](const Machine* m) { return m->in_syscall.load(); });
   for (const Processor& p : processors) {
-    if (!p.queue.empty() || p.is(ProcessorState::kStopped)) return false;
-    if (p.is(ProcessorState::kSyscall)) --lost_processors;
+    if (!p.queue.empty() || p.is(MutatorState::kStopped)) return false;
+    if (p.is(MutatorState::kSyscall)) --lost_processors;
   }
   return shared.external_waits.load() == lost_processors && live_goroutines() != 0;
 }
@@ -87,7 +87,7 @@ std::optional<std::uint64_t> progress_of(pid_t thread, const Machine* m) {
   // The poller may go on watching after the last timer has been cancelled.
   const bool is_poller = m != nullptr && !m->in_syscall.load() &&
                          std::ranges::none_of(processors, [&](const Processor& p) {
-                           return p.machine.load() == m && p.is(ProcessorState::kRunning);
+                           return machine_of(p) == m && p.is(MutatorState::kRunning);
                          });
   const bool in_epoll = call->number == SYS_epoll_wait || call->number == SYS_epoll_pwait;
   return is_poller && in_epoll ? std::optional<std::uint64_t>(0) : std::nullopt;
@@ -114,8 +114,8 @@ Look look() {
   if (!scheduler_is_still()) return {};
   // The busy Ps first: in a healthy run, one of them settles it.
   for (const Processor& p : processors) {
-    const Machine* m = p.machine.load();
-    if (m == nullptr || p.is(ProcessorState::kIdle)) continue;
+    const Machine* m = machine_of(p);
+    if (m == nullptr || p.is(MutatorState::kIdle)) continue;
     if (const pid_t thread = m->thread.load(); !progress_of(thread, m))
       return {.stopped_at = thread};
   }
@@ -135,8 +135,8 @@ bool may_be_settling(pid_t thread) {
   if (const auto call = sleeping_call_of(thread); call && !only_a_thread_can_end(*call))
     return false;
   return std::ranges::none_of(processors, [&](const Processor& p) {
-    if (!p.is(ProcessorState::kRunning) || p.activity.load() != Activity::kRunning) return false;
-    const Machine& m = *p.machine.load();
+    if (!p.is(MutatorState::kRunning) || p.activity.load() != Activity::kRunning) return false;
+    const Machine& m = *machine_of(p);
     return m.thread.load() == thread && !m.last_found_waiting.load();
   });
 }

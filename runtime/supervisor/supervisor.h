@@ -15,6 +15,4 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
 // When the run ends, by its duration, if nothing has ended it before.
 void set_time_limit(Time limit);
 
-void wake_supervisor();
-
 }  // namespace stw::rt

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <mutex>
 
+#include "runtime/base/bells.h"
 #include "runtime/base/torture.h"
 #include "runtime/observe/trace.h"
 #include "runtime/platform/sleeping_call.h"
 #include "runtime/scheduler/idle.h"
 #include "runtime/scheduler/poller.h"
-#include "runtime/stop/policy.h"
 #include "runtime/stop/world.h"
 #include "runtime/supervisor/deadlock_watch.h"
 #include "runtime/wait/sleeping_threads.h"
@@ -29,17 +29,16 @@ constexpr Duration kLongestSyscallExemption = milliseconds(10);
 struct Sighting {
   std::uint64_t slice;
   Time slice_since;
-  ProcessorStatus syscall;
+  MutatorStatus syscall;
   Time syscall_since;
 };
 
-Doorbell bell;
 std::atomic<bool> dismissed;
 std::atomic<Duration> final_cpu_time;
 std::atomic<std::uint64_t> hand_offs;
-std::array<Sighting, kMaxProcessors> sightings;
+std::array<Sighting, kMaxMutators> sightings;
 
-bool retake_from_syscall(Processor& p, ProcessorStatus status, Time time) {
+bool retake_from_syscall(Processor& p, MutatorStatus status, Time time) {
   Sighting& seen = sightings[p.id];
   if (seen.syscall != status) {
     seen.syscall = status;
@@ -53,7 +52,7 @@ bool retake_from_syscall(Processor& p, ProcessorStatus status, Time time) {
   // Counted first, since the syscall may end as soon as the P is gone.
   shared.external_waits.fetch_add(1);
   torture();
-  if (!p.status.compare_exchange_strong(status, ProcessorState::kIdle)) {
+  if (!p.status.compare_exchange_strong(status, MutatorState::kIdle)) {
     const std::lock_guard guard(shared.lock);
     shared.external_waits.fetch_sub(1);
     end_run_if_quiet();
@@ -65,7 +64,7 @@ bool retake_from_syscall(Processor& p, ProcessorStatus status, Time time) {
   return true;
 }
 
-bool mark_if_overdue(Processor& p, Time time) {
+bool trip_if_overdue(Processor& p, Time time) {
   Sighting& seen = sightings[p.id];
   const std::uint64_t slice = p.slice.load(std::memory_order_relaxed);
   if (seen.slice != slice) {
@@ -75,8 +74,8 @@ bool mark_if_overdue(Processor& p, Time time) {
   }
   if (time - seen.slice_since < settings.time_slice && !settings.torture) return false;
   p.expired_slice.store(slice);
-  if (!p.is(ProcessorState::kRunning)) return false;  // the end of the syscall sees the flag
-  mark(p);
+  if (!p.is(MutatorState::kRunning)) return false;  // the end of the syscall sees the flag
+  trip_guard(p);
   trace_instant(TraceKind::kMark, p);
   return true;
 }
@@ -84,19 +83,19 @@ bool mark_if_overdue(Processor& p, Time time) {
 // Returns whether it took a P.
 bool watch_processors(Time time) {
   bool retook = false;
-  bool marked = false;
+  bool tripped = false;
   for (Processor& p : processors) {
     if (p.dedicated.load(std::memory_order_relaxed)) continue;
-    const ProcessorStatus status = p.status.load();
-    const bool in_syscall = status.state() == ProcessorState::kSyscall;
-    if (!in_syscall && status.state() != ProcessorState::kRunning) continue;
-    if (settings.policy->traits().time_slices) marked |= mark_if_overdue(p, time);
+    const MutatorStatus status = p.status.load();
+    const bool in_syscall = status.state() == MutatorState::kSyscall;
+    if (!in_syscall && status.state() != MutatorState::kRunning) continue;
+    if (settings.policy->traits().time_slices) tripped |= trip_if_overdue(p, time);
     if (in_syscall) retook |= retake_from_syscall(p, status, time);
   }
-  if (marked && settings.policy->traits().insists_on_slices) {
+  if (tripped && settings.policy->traits().insists_on_slices) {
     sleep_thread_until(now() + settings.sysmon_period);
     for (Processor& p : processors) {
-      if (p.slice_is_over() && p.is(ProcessorState::kRunning)) settings.policy->end_slice(p);
+      if (p.slice_is_over() && p.is(MutatorState::kRunning)) settings.policy->end_slice(p);
     }
   }
   return retook;
@@ -109,7 +108,7 @@ bool park_if_all_idle() {
     if (shared.idle.load() != settings.procs) return false;
     shared.sysmon_parked = true;
   }
-  bell.wait();
+  sysmon_bell.wait();
   return true;
 }
 
@@ -129,7 +128,7 @@ void run_sysmon() {
       const Duration longest = std::min(kLongestSleep, settings.time_slice);
       delay = std::max(settings.sysmon_period, std::min(2 * delay, longest));
     }
-    bell.wait(now() + delay);
+    sysmon_bell.wait(now() + delay);
     idle_rounds = park_if_all_idle() ? 0 : std::min(idle_rounds, kIdleRoundsBeforeBackOff) + 1;
     if (is_stopping(stop_epoch().load()) && !settings.policy->traits().sysmon_works_during_stops) {
       continue;
@@ -147,11 +146,9 @@ void run_sysmon() {
 
 Duration cpu_time_of_ended_sysmon() { return final_cpu_time.load(); }
 
-void wake_sysmon() { bell.ring(); }
-
 void dismiss_sysmon() {
   dismissed.store(true);
-  wake_sysmon();
+  sysmon_bell.ring();
 }
 
 std::uint64_t syscall_hand_offs() { return hand_offs.load(); }

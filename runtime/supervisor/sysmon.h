@@ -9,8 +9,8 @@
 namespace stw::rt {
 
 void run_sysmon();
-void wake_sysmon();
-// Makes run_sysmon() return. Not before the last stop is over: it may be waiting for sysmon's mark.
+// Makes run_sysmon() return. Not before the last stop is over: it may be waiting for sysmon to trip
+// a guard.
 void dismiss_sysmon();
 
 std::uint64_t syscall_hand_offs();

@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/mutator/code_map.h"
+#include "runtime/roots/globals.h"
 #include "runtime/roots/malloc_roots.h"
 #include "runtime/scheduler/scheduler.h"
 
@@ -66,7 +66,8 @@ Channel* open_channel(std::size_t element_bytes, std::size_t capacity, Contents 
     throw std::length_error("a channel's capacity is too large");
   }
   const std::size_t bytes = element_bytes * capacity;
-  const bool holds_pointers = capacity != 0 && heap_is_used() && may_hold_pointers(contents);
+  const bool holds_pointers =
+      capacity != 0 && heap_is_used.load(std::memory_order_relaxed) && may_hold_pointers(contents);
   // A buffer with no pointers follows the channel in the same allocation.
   const auto free = [](void* memory) { ::operator delete(memory); };
   std::unique_ptr<void, decltype(free)> memory(

@@ -51,7 +51,7 @@ bool spin_lock_is_taken(std::uint32_t word) {
   }
   // A library does not expect to change threads in mid-call.
   std::optional<UnderForeignLock> keep_thread;
-  if (kind_of(reinterpret_cast<std::uintptr_t>(caller)) != CodeKind::kInstrumented) {
+  if (kind_of(reinterpret_cast<std::uintptr_t>(caller)) != CodeKind::kChecked) {
     keep_thread.emplace();
   }
   wait_while(word, spin_lock_is_taken);

@@ -1,5 +1,10 @@
-#include "runtime/wait/interruptible.h"
-
+// Keeps the instrument's own signals out of the libc calls that a signal would cut short.
+//
+// Measuring must not change the program, but looking at a thread and then signalling it always
+// races with its falling asleep. So this library stands in for each call that can fail with EINTR
+// in spite of SA_RESTART. The stand-in uses the handshake of signals.h: the thread announces the
+// call and then lets any signal land, and a sender counts itself in and then looks for the call.
+#include "runtime/mutator/signals.h"
 #include "runtime/platform/next_symbol.h"
 
 // ThreadSanitizer learns from these calls which threads have talked through a descriptor, and this
@@ -12,17 +17,17 @@ namespace {
 class AnnouncedCall {
  public:
   [[gnu::always_inline]] AnnouncedCall() {
-    const Machine* m = current_machine();
-    if (m == nullptr || m->processor == nullptr || region_depth() != 0) return;
-    if (m->samples->calls.load(std::memory_order_relaxed) % 2 != 0) return;  // in a signal handler
-    samples_ = m->samples;
-    note_call_site(samples_->call_site);
-    samples_->calls.fetch_add(1);
-    keep_signals_from_syscall(*m);
+    if (current_mutator() == nullptr || region_depth() != 0) return;
+    MutatorThread& thread = *current_thread();
+    if (thread.calls.load(std::memory_order_relaxed) % 2 != 0) return;  // in a signal handler
+    thread_ = &thread;
+    note_call_site(thread.call_site);
+    thread.calls.fetch_add(1);
+    keep_signals_from_syscall(thread);
   }
 
   ~AnnouncedCall() {
-    if (samples_ != nullptr) bump(samples_->calls, std::memory_order_release);
+    if (thread_ != nullptr) bump(thread_->calls, std::memory_order_release);
   }
 
   AnnouncedCall(const AnnouncedCall&) = delete;
@@ -39,7 +44,7 @@ class AnnouncedCall {
     site.known = 1U << Registers::kRbp | 1U << Registers::kRsp | 1U << Registers::kRip;
   }
 
-  SampleSet* samples_ = nullptr;
+  MutatorThread* thread_ = nullptr;
 };
 
 // Each of the calls takes up to seven integers or pointers, and returns one. The ABI passes those

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "runtime/platform/once_state.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/wait/foreign_locks.h"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/mutator/signals.h"
-#include "runtime/observe/sample.h"
 #include "runtime/platform/sleeping_call.h"
 #include "runtime/scheduler/idle.h"
 #include "runtime/scheduler/timers.h"
@@ -27,16 +26,16 @@ struct Sighting {
   bool dozing;  // since the look before, its thread has not been busy all the time
 };
 
-std::array<Sighting, kMaxProcessors> sightings;
+std::array<Sighting, kMaxMutators> sightings;
 
 void look_at(const Processor& p, Time time) {
   Sighting& seen = sightings[p.id];
   const std::uint32_t switches = p.switches.load(std::memory_order_relaxed);
-  if (!p.is(ProcessorState::kRunning) || switches != seen.switches) {
+  if (!p.is(MutatorState::kRunning) || switches != seen.switches) {
     seen = {.switches = switches, .since = time, .looked = {}, .cpu_time = {}, .dozing = false};
     return;
   }
-  const Duration cpu_time = p.machine.load()->probe.cpu_time();
+  const Duration cpu_time = machine_of(p)->probe.cpu_time();
   seen.dozing = seen.looked != Time{} && 10 * (cpu_time - seen.cpu_time) < 9 * (time - seen.looked);
   seen.cpu_time = cpu_time;
   seen.looked = time;
@@ -48,7 +47,7 @@ bool is_wanted(const Processor& p) {
 
 std::optional<SleepingCall> sleeping_call_on(const Processor& p) {
   if (!sightings[p.id].dozing) return std::nullopt;
-  return sleeping_call_of(p.machine.load()->thread.load());
+  return sleeping_call_of(machine_of(p)->thread.load());
 }
 
 bool waits_on_futex(const Processor& p) {
@@ -75,8 +74,8 @@ bool relieve_sleeping_threads(Time time) {
     if (is_dedicated(p) || !is_wanted(p)) continue;
     const Duration waited = time - sightings[p.id].since;
     if (!urgent && waited < std::min(settings.time_slice, kLongestInput)) continue;
-    Machine& m = *p.machine.load();
-    m.calls_seen = m.samples->calls.load();
+    Machine& m = *machine_of(p);
+    m.calls_seen = m.calls.load();
     const std::optional<SleepingCall> call = sleeping_call_on(p);
     if (call && (call->is_futex_wait() || (call->is_repeatable_io() && waited >= kLongestInput))) {
       m.syscall_seen.store(call->number);

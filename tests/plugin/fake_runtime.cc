@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <stwlab/runtime/code.h>
 #include <stwlab/runtime/guard.h>
 #include <stwlab/runtime/memory.h>
 #include <sys/mman.h>
@@ -33,7 +34,8 @@ void on_fault(int, siginfo_t*, void* context) {
   rt::Interrupted interrupted(context);
   if (!interrupted.at_page_poll()) std::abort();
   poll_faulted = true;
-  interrupted.divert_poll_to_morestack();
+  interrupted.skip(rt::kPagePollBytes);
+  interrupted.divert_to_morestack();
 }
 
 void handle_faults() {

@@ -12,3 +12,11 @@ set_source_files_properties(thread_tie_test.cc PROPERTIES COMPILE_OPTIONS -fopen
 set_target_properties(waiting_test_entry PROPERTIES STWLAB_ALLOW_THREAD_LOCAL ON)
 stwlab_add_runtime_test(process_test INSTRUMENTATIONS entry page LIBRARIES foreign_library
   SOURCES fork_test.cc signal_handler_test.cc)
+
+# The examples are compiled with the checks here, as a project that embeds the runtime has them.
+stwlab_add_runtime_test(own_policy_test INSTRUMENTATIONS entry SOURCES own_policy_test.cc
+  ../../examples/policy/patient.cc ../../examples/policy/learning.cc)
+
+add_executable(structures_test run_queue_test.cc pool_test.cc timer_heap_test.cc)
+target_link_libraries(structures_test PRIVATE stwlab_core stwlab_strict GTest::gtest_main)
+stwlab_discover_runtime_tests(structures_test)

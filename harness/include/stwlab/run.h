@@ -76,6 +76,7 @@ struct PolicyInfo {
   std::string instrumentation;  // how the program must be compiled: entry, loop or page
   std::string models;
   std::string description;
+  Reach reach = Reach::kFunctionEntries;
 };
 
 struct CollectorInfo {

@@ -34,7 +34,7 @@ extern stw::detail::PlainGlobal stw_plain_end[] asm("__stop_stw_plain_globals")
     __attribute__((weak));
 asm(".hidden __start_stw_plain_globals, __stop_stw_plain_globals");
 
-// The runtime marks the guard and calls this, to prove that the file really has its checks.
+// The runtime trips the guard and calls this, to prove that the file really has its checks.
 __attribute__((noipa)) static void stw_probe() { asm volatile(""); }
 
 __attribute__((constructor(101))) static void stw_announce() {

@@ -32,6 +32,15 @@ enum class Code : std::uint8_t {
   kRuntime,
 };
 
+// How far a policy can follow a goroutine to stop it. Each includes the ones before it.
+enum class Reach : std::uint8_t {
+  kRuntimeCalls,     // only where it allocates, parks, yields or enters a syscall
+  kFunctionEntries,  // of checked code
+  kLoops,            // of checked code
+  kOwnCode,          // any instruction of the program's own, whether or not it has checks
+  kAnywhere,         // inside libraries too
+};
+
 // What a P was doing when the stop was requested.
 enum class Activity : std::uint8_t {
   kIdle,
@@ -147,7 +156,7 @@ struct Stall {
 enum class TraceKind : std::uint8_t {
   kGoroutine,  // a span: `goroutine` ran on `p`
   kSyscall,    // a span: it was in stw::blocking, entered on `p`
-  kMark,       // sysmon marked it for running too long
+  kMark,       // sysmon tripped its guard for running too long
   kHandOff,    // sysmon took `p` from a syscall
   kSignalSent,
   kSignalRefused,

@@ -12,10 +12,11 @@
 namespace stw::detail {
 
 struct ThreadState {
-  void* storage;
-  void* machine;
+  void* storage;  // see processor_storage()
+  void* thread;   // the runtime's record of this thread; null on a plain one
   std::uint32_t region_depth;
   std::uint8_t unstoppable;
+  void* mutator;  // the one that the thread holds, or null
 };
 
 // Odd from the request of a stop until its restart.

@@ -5,7 +5,8 @@
 
 namespace stw::rt {
 
-// Above every real stack pointer, so the next check fails. Go uses the same value.
+// To store this in a guard is to trip it: it lies above every real stack pointer, so the next check
+// fails. Go uses the same value.
 inline constexpr auto kStackPreempt = static_cast<std::uintptr_t>(-1314);
 
 // glibc keeps this word of the thread control block (`__private_ss`) for split-stack guards.

@@ -1,0 +1,3 @@
+#include "runtime/base/settings.h"
+
+constinit stw::rt::Settings stw::rt::settings;

@@ -1,0 +1,17 @@
+// The kinds of code that a thread can be running.
+#pragma once
+
+#include <cstddef>
+
+namespace stw::rt {
+
+enum class CodeKind {
+  kChecked,  // in an object that was compiled with the plug-in
+  kRuntime,
+  kForeign,  // in any other library
+};
+
+// The length of `testl %eax, stw_poll_page(%rip)`, the poll of the `page` instrumentation.
+inline constexpr std::size_t kPagePollBytes = 6;
+
+}  // namespace stw::rt

@@ -1,0 +1,9 @@
+#include "runtime/mutator/mutator.h"
+
+namespace stw::rt {
+
+static_assert(offsetof(Mutator, traced_since) == kCacheLineBytes);
+
+constinit Mutators mutators;
+
+}  // namespace stw::rt

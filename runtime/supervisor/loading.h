@@ -1,0 +1,13 @@
+// What the runtime learns as checked code is loaded: each such file announces itself from its
+// static constructors, as <stwlab/instrumented.h> and the plug-in arrange.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace stw::rt {
+
+// Why the loaded code cannot run under a policy that needs `instrumentation`; empty if it can.
+std::string instrumentation_problem(std::string_view instrumentation);
+
+}  // namespace stw::rt
