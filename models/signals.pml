@@ -1,8 +1,8 @@
 /* runtime/mutator/signals.cc, and the policies that use it. */
 
-inline mark(id) {
+inline trip_guard(id) {
   target = ps[id].machine;
-  atomic { ms[target].marked = true; target = 0 }
+  atomic { ms[target].tripped = true; target = 0 }
 }
 
 inline preempt_by_signal(id, anywhere) {

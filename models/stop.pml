@@ -38,7 +38,7 @@ typedef Machine {
   byte processor;
   byte offered;
   bool in_global_queue;
-  bool marked; /* Its guard holds StackPreempt. */
+  bool tripped; /* Its guard holds StackPreempt. */
   bool in_runtime;
   bool in_syscall;
   bool signal_requests;

@@ -12,7 +12,7 @@
 inline retry() {
   if
   :: stopper_asks && FAULT != no_retry ->
-     mark(other); preempt_by_signal(other, POLICY == ADAPTIVE)
+     trip_guard(other); preempt_by_signal(other, POLICY == ADAPTIVE)
   :: else
   fi
 }
@@ -74,7 +74,7 @@ inline stop_the_world() {
      atomic { require(one_stop_at_a_time, !is_stopping(epoch)); epoch++ }
      if
      :: ps[other].state == Running ->
-        if :: stopper_asks -> mark(other) :: else fi;
+        if :: stopper_asks -> trip_guard(other) :: else fi;
         if /* `adaptive` signals at once only a goroutine that needed it last time. */
         :: POLICY != SIGNAL
         :: uses_signals -> preempt_by_signal(other, POLICY == ADAPTIVE)

@@ -4,9 +4,9 @@ inline stop_if_asked() {
   if :: is_stopping(epoch) -> stop_in_place() :: else fi
 }
 
-/* Setting the guard for the next goroutine wipes out any mark. */
+/* Setting the guard for the next goroutine undoes any tripping. */
 inline arm_guard() {
-  atomic { own.slice_is_over = false; self.marked = false }
+  atomic { own.slice_is_over = false; self.tripped = false }
 }
 
 #define move(condition) moves_left > 0 && (condition) -> moves_left--
@@ -22,7 +22,7 @@ run_goroutine:
   /* Once the moves are used up, the goroutine loops here for ever, unless something reaches it. */
 end_running:
   if
-  :: atomic { self.marked && self.place == Calls -> self.in_runtime = true }
+  :: atomic { self.tripped && self.place == Calls -> self.in_runtime = true }
      goto answer_mark
   :: atomic {
        self.signal_pending ->
@@ -49,7 +49,7 @@ end_running:
   fi;
 
 answer_mark:
-  self.marked = false;
+  self.tripped = false;
   stop_if_asked();
   if :: own.slice_is_over -> arm_guard(); stop_if_asked() :: else fi;
   goto run_goroutine;
@@ -81,7 +81,7 @@ end_blocked:
      }
      if :: FAULT != no_look_after_syscall -> stand_still_if_stopping() :: else fi;
      resume_goroutine();
-     if :: own.slice_is_over -> self.marked = true :: else fi;
+     if :: own.slice_is_over -> self.tripped = true :: else fi;
      goto run_goroutine
   :: else
   fi;
@@ -121,7 +121,7 @@ end:
      if :: FAULT != retake_without_hand_off -> hand_off(p) :: else fi;
      p = 0
   :: atomic { move(true); if :: p = 0 :: p = 1 fi; ps[p].slice_is_over = true }
-     if :: ps[p].state == Running -> mark(p); preempt_by_signal(p, false) :: else fi;
+     if :: ps[p].state == Running -> trip_guard(p); preempt_by_signal(p, false) :: else fi;
      p = 0
   od
 }
