@@ -5,10 +5,11 @@ find_package(Threads REQUIRED)
 find_library(STWLAB_XXHASH xxhash REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
-add_library(stwlab_lab STATIC ${sources})
+add_library(stwlab_lab STATIC ${sources} ../watch/channel.cc)
 target_link_libraries(stwlab_lab
   PUBLIC stwlab_requests fmt::fmt
-  PRIVATE stwlab_strict tomlplusplus::tomlplusplus Threads::Threads "${STWLAB_XXHASH}")
+  PRIVATE stwlab_strict tomlplusplus::tomlplusplus Threads::Threads "${STWLAB_XXHASH}"
+          PkgConfig::LIBDW)
 set_source_files_properties(main.cc measure/machine.cc PROPERTIES
   COMPILE_DEFINITIONS "STWLAB_VERSION=\"${PROJECT_VERSION}\"")
 
@@ -17,7 +18,7 @@ set_target_properties(stwlab PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   INSTALL_RPATH "$ORIGIN/../lib")
 target_link_libraries(stwlab PRIVATE stwlab_lab stwlab_strict CLI11::CLI11)
-add_dependencies(stwlab stwlab_runner stwlab_toolchain)
+add_dependencies(stwlab stwlab_runner stwlab_toolchain stwlab_watch)
 add_custom_command(TARGET stwlab POST_BUILD VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E create_symlink bin/stwlab "${PROJECT_BINARY_DIR}/stwlab")
 install(TARGETS stwlab RUNTIME DESTINATION bin)

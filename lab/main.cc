@@ -2,6 +2,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <algorithm>
 #include <csignal>
 
 #include "lab/commands/commands.h"
@@ -9,6 +10,9 @@
 
 namespace stw::lab {
 namespace {
+
+constexpr const char* kWatchUsage =
+    "watch needs a program after --, as in: stwlab watch -- guile script.scm";
 
 struct Arguments {
   Strings files;  // or workloads
@@ -20,6 +24,8 @@ struct Arguments {
   std::string directory;
   std::string shard = "1/1";
   std::string poll_cost;
+  Strings program;
+  std::int64_t runs = 1;
   std::optional<std::string> fail_above;
 };
 
@@ -89,6 +95,18 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
   add_outputs(run, args.outputs);
   run.footer("Most options take a comma-separated list, and every combination is one cell.");
 
+  CLI::App& watch =
+      add("watch", "Record the collections of a program that uses Boehm, as it is", [&] {
+        if (args.program.empty() || !args.files.empty()) throw BadInput(kWatchUsage);
+        return watch_command(args.program, args.runs, args.outputs);
+      });
+  watch.add_option("PROGRAM", args.files, "After --, the program and its arguments");
+  watch.positionals_at_end();
+  watch.add_option("--runs", args.runs, "Run it this many times; default: 1")
+      ->type_name("N")
+      ->check(CLI::Range(1, 100'000).description(""));
+  add_outputs(watch, args.outputs);
+
   CLI::App& list = add("list", "Show the workloads, policies and collectors",
                        [&] { return list_command(args.files); });
   list.add_option("WORKLOAD", args.files, "Show only these, which may be .cc files");
@@ -140,6 +158,16 @@ void reject_unknown_arguments(const CLI::App& app) {
   reject_unknown("", has_command ? "option" : "command", unknown.front(), choices);
 }
 
+// Takes what follows `watch ... --` away from CLI11, which would split an argument such as [a,b].
+// Returns how many arguments are left.
+int take_program(int argc, char** argv, Strings& program) {
+  char** const end = argv + argc;
+  char** const dashes = std::find(argv, end, std::string_view("--"));
+  if (dashes == end || argv[1] != std::string_view("watch")) return argc;
+  program.assign(dashes + 1, end);
+  return static_cast<int>(dashes - argv);
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Measures how long it takes to stop the world, and what holds it up.", "stwlab");
   app.set_version_flag("--version", "stwlab " STWLAB_VERSION);
@@ -148,7 +176,7 @@ int dispatch(int argc, char** argv) {
   int status = kMeasured;
   add_commands(app, arguments, status);
   try {
-    app.parse(argc, argv);
+    app.parse(take_program(argc, argv, arguments.program), argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -17,9 +17,12 @@ struct Outputs {
   std::string hgrm;
   bool scene = false;
   bool markdown = false;
+  bool tables_on_stderr = false;
 };
 
 int run_command(const Experiment& experiment, const Outputs& outputs);
+// Returns the program's own exit status.
+int watch_command(const Strings& command, std::int64_t runs, Outputs outputs);
 int show_command(const Strings& files, const Outputs& outputs);
 int list_command(const Strings& workloads);
 int sweep_command(const std::string& file, const std::string& directory, const std::string& shard);

@@ -35,25 +35,6 @@ void record_loss(RunRecord& run, const Exit& exit) {
   run.error += output.substr(output.size() - std::min(output.size(), kQuotedBytes));
 }
 
-void quote_source_lines(RunRecord& run, const Source& source) {
-  std::map<std::string, std::set<int>> places;
-  for (const auto* stops : {&run.warmup_stops, &run.stops}) {
-    for (const StopRecord& stop : *stops) {
-      if (!stop.holdout) continue;
-      for (const Spell& spell : stop.holdout->spells) {
-        if (spell.line > 0) places[spell.file].insert(spell.line);
-      }
-    }
-  }
-  for (const auto& [file, numbers] : places) {
-    const Strings lines = split(read_file(source.directory / file).value_or(""), '\n');
-    for (const int number : numbers) {
-      if (std::cmp_greater(number, lines.size())) break;
-      run.source_lines.push_back({file, number, shorten(trim(lines[number - 1]), 200)});
-    }
-  }
-}
-
 RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output) {
   RunRecord run = job.cell->request;
   run.seed = job.seed;
@@ -90,7 +71,7 @@ RunRecord measure_one(const Job& job, const std::function<void(std::string_view)
     record_loss(run, exit);
   }
   run.steal_ns = std::max<std::int64_t>(steal_ns, 0) / sysconf(_SC_NPROCESSORS_ONLN);
-  quote_source_lines(run, job.cell->source);
+  quote_source_lines(run, job.cell->source.directory);
   return run;
 }
 
@@ -114,6 +95,25 @@ std::optional<std::int64_t> measure_idle_floor() {
 }
 
 }  // namespace
+
+void quote_source_lines(RunRecord& run, const fs::path& directory) {
+  std::map<std::string, std::set<int>> places;
+  for (const auto* stops : {&run.warmup_stops, &run.stops}) {
+    for (const StopRecord& stop : *stops) {
+      if (!stop.holdout) continue;
+      for (const Spell& spell : stop.holdout->spells) {
+        if (spell.line > 0) places[spell.file].insert(spell.line);
+      }
+    }
+  }
+  for (const auto& [file, numbers] : places) {
+    const Strings lines = split(read_file(directory / file).value_or(""), '\n');
+    for (const int number : numbers) {
+      if (std::cmp_greater(number, lines.size())) break;
+      run.source_lines.push_back({file, number, shorten(trim(lines[number - 1]), 200)});
+    }
+  }
+}
 
 Values measure_context() {
   Values context = describe_machine();

@@ -8,6 +8,9 @@ namespace stw::lab {
 // The machine, with the time-to-safepoint of a world in which nothing runs.
 Values measure_context();
 
+// Keeps the text of the lines that the run's holdouts name. Relative paths start at `directory`.
+void quote_source_lines(RunRecord& run, const fs::path& directory);
+
 // Runs the jobs in order, and shows the progress. A crash or a hang is a record like any other.
 // With `announce`, a standard error that is no terminal gets a line for each run.
 void measure(const std::vector<Job>& jobs, const Values& context, bool announce,

@@ -3,6 +3,7 @@
 #include "lab/output/holdouts.h"
 #include "lab/output/summary.h"
 #include "lab/support/units.h"
+#include "lab/watch/wording.h"
 
 namespace stw::lab {
 namespace {
@@ -19,9 +20,12 @@ void add_row_caveats(Strings& notes, const Row& row) {
     add_once(notes, "heap-finish: the stop that ends the marking which a heap stop began.");
   }
   if (row.cell->stalls_matter()) {
-    add_once(notes,
-             "stalled: the share of the run in which a goroutine was marking, sweeping or waiting "
-             "for memory, in place of its own work.");
+    add_once(
+        notes,
+        is_watched(row.cell->first())
+            ? kWatchedStallNote
+            : "stalled: the share of the run in which a goroutine was marking, sweeping or waiting "
+              "for memory, in place of its own work.");
   }
   if (series.timed_out > 0) {
     add_once(notes,
@@ -88,6 +92,9 @@ void add_floor(Strings& notes, const Values& context) {
 }
 
 void add_run_caveats(Strings& notes, const RunRecord& run) {
+  if (is_watched(run)) {
+    for (const std::string& note : watch_caveats(run)) add_once(notes, note);
+  }
   if (run.oversubscribed) {
     add_once(notes, fmt::format("{} Ps had too few CPUs: those stops measure the OS's scheduler.",
                                 run.procs));

@@ -5,6 +5,7 @@
 
 #include "lab/output/advice.h"
 #include "lab/support/units.h"
+#include "lab/watch/wording.h"
 
 namespace stw::lab {
 namespace {
@@ -57,6 +58,12 @@ std::vector<RankedLoop> rank_loops(const Dataset& dataset, std::size_t most) {
              std::none_of(ranked.loop.lines.begin(), ranked.loop.lines.end(), waited_here);
     });
     for (const Row& row : rows) add_once(ranked.policies, row.cell->first().preempt);
+    if (is_watched(rows.front().cell->first())) {
+      ranked.advice = watch_advice(ranked.loop);
+      // Boehm refuses no signal, so their count explains nothing.
+      for (auto& [key, place] : ranked.loop.lines) place.signals_sent = 0;
+      continue;
+    }
     ranked.advice = advice_for(ranked.loop, cures_for(ranked.loop, rows, all_rows));
   }
   return ranking;

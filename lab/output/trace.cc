@@ -72,7 +72,11 @@ class TraceExporter : public Exporter {
     name(kWorldTrack, "process_name", describe_run(run));
     name(kWorldTrack, "thread_name", "stops");
     name(kSysmonTrack, "thread_name", "sysmon");
-    for (int p = 0; p < run.procs; ++p) {
+    // A watched program has a lane for each thread, however many CPUs there are.
+    int lanes = run.procs;
+    for (const StopRecord& stop : run.stops)
+      lanes = std::max(lanes, static_cast<int>(stop.ps.size()));
+    for (int p = 0; p < lanes; ++p) {
       name(goroutine_track(p), "thread_name", fmt::format("P{}", p));
       name(stop_track(p), "thread_name", fmt::format("P{} in stops", p));
       name(collector_track(p), "thread_name", fmt::format("P{} collector work", p));
