@@ -9,7 +9,9 @@
 #include "harness/plain_threads.h"
 #include "harness/process_status.h"
 #include "harness/requester.h"
+#include "runtime/mutator/code_map.h"
 #include "runtime/observe/stop_log.h"
+#include "runtime/roots/guests.h"
 #include "runtime/scheduler/machine.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/supervisor/loading.h"
@@ -78,6 +80,11 @@ Result run(const Config& config, const std::function<void()>& main) {
         fmt::format("the policy '{}' cannot run: {}", config.preempt, problem));
   }
   claim_process();
+  // The runner's own frames hold nothing of the program's, and would only lengthen each pause.
+  const auto caller = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
+  if (rt::kind_of(caller) == rt::CodeKind::kChecked) {
+    rt::keep_own_frames_as_roots(__builtin_frame_address(0));
+  }
 
   Result result;
   result.procs = settings.procs;

@@ -1,6 +1,6 @@
 // A client that sends requests on a fixed schedule, whether or not the earlier ones were answered.
 //
-// It is a plain thread outside the runtime, and its code has no checks, so no stop holds it up.
+// It is a plain thread outside the runtime, and no stop holds it up.
 // A request and its reply are one byte each. Request i travels on connection i % kConnections,
 // whose replies come back in order.
 #pragma once
@@ -33,7 +33,10 @@ class OpenLoopClient {
   }
 
   void start() {
-    thread_ = std::thread([this] { run(); });
+    thread_ = std::thread([this] {
+      stw::run_through_stops();
+      run();
+    });
   }
 
   bool finished() const { return finished_; }

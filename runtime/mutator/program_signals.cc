@@ -96,11 +96,13 @@ sighandler_t set_handler(int signal, sighandler_t handler, unsigned flags) {
   return set_action(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-// The program may block neither the fault of a page poll, nor the badge.
+// The program may block neither the fault of a page poll, nor the badge, nor the signal that holds
+// a plain thread for a collector.
 int set_mask(int how, const sigset_t* mask, sigset_t* old) {
   if (mask == nullptr) return pthread_sigmask(how, mask, old);
   sigset_t changed = *mask;
   if (how != SIG_UNBLOCK) sigdelset(&changed, SIGSEGV);
+  if (how != SIG_UNBLOCK && current_thread() == nullptr) sigdelset(&changed, kRequestSignal);
   sigdelset(&changed, kHandlerBadge);
   if (how == SIG_SETMASK && in_program_handler()) sigaddset(&changed, kHandlerBadge);
   return pthread_sigmask(how, &changed, old);

@@ -25,6 +25,8 @@ bool must_hold_back(const MutatorThread& thread, SignalRequest request) {
 
 void prepare_to_send_signals() { process = getpid(); }
 
+void interrupt_thread(pid_t thread) { tgkill(process, thread, kRequestSignal); }
+
 bool was_sent_by_us(const siginfo_t& info) {
   return info.si_code == SI_TKILL && info.si_pid == process;
 }
@@ -36,7 +38,7 @@ bool send_signal(MutatorThread& thread, SignalRequest request) {
     const std::uint32_t pending = thread.signal_requests.fetch_or(request);
     is_new = (pending & request) == 0;
     torture();
-    if (pending == 0 || kSignalsGoAstray) tgkill(process, thread.probe.id(), kRequestSignal);
+    if (pending == 0 || kSignalsGoAstray) interrupt_thread(thread.probe.id());
   }
   thread.signal_senders.fetch_sub(1);
   return is_new;
@@ -44,7 +46,7 @@ bool send_signal(MutatorThread& thread, SignalRequest request) {
 
 void signal_deadlocked_thread(MutatorThread& thread) {
   thread.signal_requests.fetch_or(kShowWaitRequest);
-  tgkill(process, thread.probe.id(), kRequestSignal);
+  interrupt_thread(thread.probe.id());
 }
 
 void let_signals_land(const MutatorThread& thread) {

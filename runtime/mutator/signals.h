@@ -40,6 +40,8 @@ inline constexpr bool kSignalsGoAstray = false;
 
 // Call once, before any signal is sent.
 void prepare_to_send_signals();
+// Sends the bare signal.
+void interrupt_thread(pid_t thread);
 // Whether this process sent the signal to one of its threads, as send_signal() does.
 bool was_sent_by_us(const siginfo_t& info);
 

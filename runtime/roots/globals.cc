@@ -3,6 +3,7 @@
 #include <stwlab/runtime/memory.h>
 
 #include "runtime/mutator/code_map.h"
+#include "runtime/roots/guests.h"
 #include "runtime/roots/malloc_roots.h"
 
 namespace stw::rt {
@@ -31,6 +32,7 @@ void visit_around(AddressRange range, std::span<const detail::PlainGlobal> plain
 void visit_globals(const WorldStop& /*stop*/, RangeVisitor visit) {
   if (!heap_is_used.load(std::memory_order_relaxed)) return;
   visit_malloc_roots(visit);
+  visit_guests(visit);
   for (const CodeObject& object : checked_objects()) {
     for (AddressRange range : object.data) {
       // The page that polls read holds nothing, and may be unreadable during a stop.

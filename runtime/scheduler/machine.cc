@@ -12,6 +12,7 @@
 #include "runtime/mutator/placement.h"
 #include "runtime/mutator/program_signals.h"
 #include "runtime/observe/sample.h"
+#include "runtime/roots/guests.h"
 #include "runtime/scheduler/idle.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/stop/world.h"
@@ -27,6 +28,7 @@ std::atomic<int> machines_created;  // publishes that many of `machines`
 void* run_machine(void* argument) {
   auto& m = *static_cast<Machine*>(argument);
   set_region_depth(1);  // its own stack is all runtime
+  store_guard(0);
   detail::store_thread_field<offsetof(detail::ThreadState, thread)>(
       static_cast<MutatorThread*>(&m));
   m.errno_location = &errno;
@@ -36,6 +38,7 @@ void* run_machine(void* argument) {
   m.probe.attach_to_this_thread();
   m.context.adopt_thread();
   prepare_thread_for_signals();
+  list_as_guest();
   m.thread.store(m.probe.id());
   settings.run_thread([&] {
     if (m.offered == nullptr) add_idle_machine(m);

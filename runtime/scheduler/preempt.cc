@@ -4,6 +4,7 @@
 #include "runtime/mutator/program_signals.h"
 #include "runtime/mutator/signals.h"
 #include "runtime/platform/once_state.h"
+#include "runtime/roots/guests.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/scheduler/stopping.h"
@@ -113,7 +114,7 @@ void answer_at_unlock(const void* caller) {
 // Go's morestack: the check failed because the stack has to grow, or because the guard is tripped.
 extern "C" [[gnu::visibility("hidden")]] void stw_answer_check(std::uintptr_t stack_pointer) {
   using namespace stw::rt;
-  if (current_machine() == nullptr) return store_guard(0);  // a probe, or a forked child
+  if (current_machine() == nullptr) return answer_plain_check();
   if (in_runtime()) return;
   const Region region;
   Machine& m = *current_machine();

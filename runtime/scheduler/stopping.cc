@@ -1,5 +1,6 @@
 #include "runtime/scheduler/stopping.h"
 
+#include "runtime/roots/guests.h"
 #include "runtime/scheduler/goroutine_roots.h"
 #include "runtime/scheduler/idle.h"
 #include "runtime/stop/stopper.h"
@@ -18,6 +19,7 @@ namespace stw::rt {
 }
 
 void stop_for_good(void* roots) {
+  park_guest_for_good(roots);
   Machine* m = current_machine();
   if (m == nullptr || m->processor == nullptr) return;
   if (m->goroutine != nullptr) m->goroutine->held_stack_pointer = roots;
@@ -40,7 +42,10 @@ void stop_for_good(void* roots) {
   on_system_stack([&] {
     Stopper stopper(*settings.policy, m.processor, requested, cpus_are_short());
     stopped = stopper.stop(later(requested, settings.deadline), !request.needs_cpus);
-    if (stopped) stopper.run(work);
+    if (stopped) {
+      const HeldGuests guests;
+      stopper.run(work);
+    }
     stopper.restart(request.reason);
   });
   release_world(stopped);

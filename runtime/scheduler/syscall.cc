@@ -4,6 +4,7 @@
 #include "runtime/base/torture.h"
 #include "runtime/mutator/signals.h"
 #include "runtime/observe/trace.h"
+#include "runtime/roots/guests.h"
 #include "runtime/scheduler/goroutine_roots.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/stop/world.h"
@@ -93,7 +94,9 @@ void stw::detail::call_blocking(FunctionRef<void()> call) {
   if (!holds_processor()) return call();  // nested, or on a thread that no stop waits for
   {
     const Region region;
-    const Syscall syscall(*current_machine(), spill_registers());
+    Machine& m = *current_machine();
+    const Syscall syscall(m, spill_registers());
+    const BlockingGuest guest(m.goroutine->stack_top);
     call();
   }
   safepoint();

@@ -7,6 +7,7 @@
 #include "runtime/mutator/signals.h"
 #include "runtime/observe/sample.h"
 #include "runtime/observe/trace.h"
+#include "runtime/roots/guests.h"
 #include "runtime/scheduler/preempt.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/stop/asking.h"
@@ -69,7 +70,8 @@ void on_request(int signal, siginfo_t* info, void* context) {
   Machine* m = current_machine();
   const std::uint32_t requests = m == nullptr ? 0 : m->signal_requests.exchange(0);
   if (requests != 0) answer_requests(*m, requests, context);
-  if (requests == 0 || !was_sent_by_us(*info)) call_program_handler(signal, info, context);
+  const bool expected = answer_holder() || requests != 0;
+  if (!expected || !was_sent_by_us(*info)) call_program_handler(signal, info, context);
 }
 
 // Returns false if the policy does not claim the fault.

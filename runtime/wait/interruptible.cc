@@ -4,8 +4,12 @@
 // races with its falling asleep. So this library stands in for each call that can fail with EINTR
 // in spite of SA_RESTART. The stand-in uses the handshake of signals.h: the thread announces the
 // call and then lets any signal land, and a sender counts itself in and then looks for the call.
+//
+// A guest parks for the length of each of these calls, and of some others that can sleep for long.
 #include "runtime/mutator/signals.h"
+#include "runtime/platform/context.h"
 #include "runtime/platform/next_symbol.h"
+#include "runtime/roots/guests.h"
 
 // ThreadSanitizer learns from these calls which threads have talked through a descriptor, and this
 // library's own would bypass it. It cannot sample a thread anyway.
@@ -51,6 +55,12 @@ class AnnouncedCall {
 // alike whatever their types, and a function ignores the ones that it does not have.
 using AnyCall = long(long, long, long, long, long, long, long);
 
+[[gnu::noinline]] long call_parked(AnyCall* call, long a, long b, long c, long d, long e, long f,
+                                   long g) {
+  const ParkedGuest parked(spill_registers());
+  return call(a, b, c, d, e, f, g);
+}
+
 }  // namespace
 
 // signal(7) lists them. Reading and writing count because a socket may have a time-out, and because
@@ -64,22 +74,34 @@ using AnyCall = long(long, long, long, long, long, long, long);
   X(read) X(__read_chk) X(readv) X(write) X(writev) X(recv) X(__recv_chk) X(recvfrom)            \
   X(__recvfrom_chk) X(recvmsg) X(recvmmsg) X(send) X(sendto) X(sendmsg) X(sendmmsg) X(sendfile)  \
   X(sendfile64) X(splice) X(getrandom) X(syscall)
+
+// A signal does these no harm. But to hold a guest would mean waking it from the first ones, and
+// waiting for the disk in the rest.
+#define STW_LONG_CALLS(X)                                                                        \
+  X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) X(pthread_join)       \
+  X(pthread_barrier_wait) X(sem_wait) X(sigwait) X(waitpid) X(pread) X(pread64) X(pwrite)        \
+  X(pwrite64) X(fsync) X(fdatasync) X(msync)
 // clang-format on
 
 namespace libc {
 
-#define STW_ANNOUNCE(name)                                            \
-  static constinit NextSymbol<AnyCall> next_##name(#name);            \
-  long name(long, long, long, long, long, long, long) asm(#name);     \
-  long name(long a, long b, long c, long d, long e, long f, long g) { \
-    const AnnouncedCall call;                                         \
-    return next_##name.get()(a, b, c, d, e, f, g);                    \
+#define STW_FORWARD(name, announcement)                                                 \
+  static constinit NextSymbol<AnyCall> next_##name(#name);                              \
+  long name(long, long, long, long, long, long, long) asm(#name);                       \
+  long name(long a, long b, long c, long d, long e, long f, long g) {                   \
+    if (is_running_guest()) return call_parked(next_##name.get(), a, b, c, d, e, f, g); \
+    announcement;                                                                       \
+    return next_##name.get()(a, b, c, d, e, f, g);                                      \
   }
-STW_INTERRUPTIBLE_CALLS(STW_ANNOUNCE)
+#define STW_FORWARD_ANNOUNCED(name) STW_FORWARD(name, const AnnouncedCall call)
+#define STW_FORWARD_UNANNOUNCED(name) STW_FORWARD(name, )
+STW_INTERRUPTIBLE_CALLS(STW_FORWARD_ANNOUNCED)
+STW_LONG_CALLS(STW_FORWARD_UNANNOUNCED)
 
 [[gnu::constructor(101)]] static void find_originals() {
 #define STW_FIND(name) next_##name.get();
   STW_INTERRUPTIBLE_CALLS(STW_FIND)
+  STW_LONG_CALLS(STW_FIND)
 }
 
 }  // namespace libc

@@ -10,7 +10,7 @@ stwlab_add_runtime_test(gc_safety_test
   SOURCES roots_test.cc signal_test.cc stress_test.cc ${example_collectors})
 stwlab_add_runtime_test(gc_heap_test INSTRUMENTATIONS entry LIBRARIES rapidcheck
   SOURCES allocation_test.cc boehm_test.cc concurrent_test.cc model_test.cc pacing_test.cc
-          off_heap_test.cc pointer_test.cc)
+          guest_test.cc off_heap_test.cc pointer_test.cc)
 
 stwlab_add_runtime_test(gc_memory_test INSTRUMENTATIONS entry
   SOURCES footprint_test.cc gc_api_test.cc loaded_collector_test.cc stack_test.cc)

@@ -5,6 +5,7 @@
 #include <stwlab/gc.h>
 #include <stwlab/goroutine.h>
 #include <stwlab/net.h>
+#include <stwlab/plain_thread.h>
 #include <stwlab/records.h>
 #include <stwlab/run.h>
 #include <stwlab/sync.h>

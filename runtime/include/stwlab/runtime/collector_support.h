@@ -66,7 +66,8 @@ using RangeVisitor = FunctionRef<void(const void* begin, const void* end)>;
 
 // The roots are these three. All may be called from any thread, and none allocates, or takes a
 // lock that a stopped goroutine could hold.
-// Globals, and the blocks from malloc that may hold pointers. Stores to them have no barrier.
+// Globals, the blocks from malloc that may hold pointers, and the stacks of threads that run the
+// program with no P. Stores to them have no barrier.
 void visit_globals(const WorldStop&, RangeVisitor visit);
 // Boxed closures, values in channels, and whatever else is in a root block.
 void visit_root_blocks(const WorldStop&, RangeVisitor visit);
