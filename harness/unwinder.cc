@@ -14,12 +14,13 @@ namespace {
 using rt::Registers;
 
 constexpr std::size_t kMaxFrames = 64;
-constexpr std::string_view kVdso = "[vdso]";
+constexpr const char* kVdso = "[vdso]";
 
 // The vDSO has no file. Every process has the same one, so ours stands in for another's.
 int find_elf(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, char** file,
              Elf** elf) {
-  if (name != kVdso) return dwfl_linux_proc_find_elf(module, data, name, base, file, elf);
+  if (std::string_view(name) != kVdso)
+    return dwfl_linux_proc_find_elf(module, data, name, base, file, elf);
   Dwarf_Addr end = 0;
   dwfl_module_info(module, nullptr, nullptr, &end, nullptr, nullptr, nullptr, nullptr);
   *elf = elf_memory(reinterpret_cast<char*>(getauxval(AT_SYSINFO_EHDR)), end - base);
@@ -128,7 +129,7 @@ Unwinder::Unwinder(std::string maps) : session_(dwfl_begin(&kFileCallbacks), dwf
   if (const std::size_t name = maps.find(kVdso); name != std::string::npos) {
     char* dash = nullptr;
     const Dwarf_Addr start = std::strtoull(&maps[maps.rfind('\n', name) + 1], &dash, 16);
-    dwfl_report_module(session(), kVdso.data(), start, std::strtoull(dash + 1, nullptr, 16));
+    dwfl_report_module(session(), kVdso, start, std::strtoull(dash + 1, nullptr, 16));
   }
   dwfl_report_end(session(), nullptr, nullptr);
   dwfl_attach_state(session(), nullptr, getpid(), &kThreadCallbacks, &current_);

@@ -82,25 +82,29 @@ class AllSignalsBlocked {
   sigset_t before_;
 };
 
-// Does `work` until the watcher has held the thread twice, and for 3 ms of CPU time after that,
-// however slow the machine is. A thread that never sleeps gives up its CPU of its own accord only
-// when it is held. As a macro, all of this is on the line of its use.
-#define HOLD_OUT(work)                                                          \
-  const AllSignalsBlocked blocked;                                              \
-  print_answer(__LINE__);                                                       \
-  rusage before{};                                                              \
-  getrusage(RUSAGE_THREAD, &before);                                            \
-  sem_post(&planted);                                                           \
-  for (long seen_ns = 0, now_ns = 0; now_ns - seen_ns < 3'000'000;) {           \
-    for (int round = 0; round < 2000; ++round) {                                \
-      work;                                                                     \
-    }                                                                           \
-    timespec cpu{};                                                             \
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);                               \
-    now_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;                          \
-    rusage usage{};                                                             \
-    getrusage(RUSAGE_THREAD, &usage);                                           \
-    if (seen_ns == 0 || usage.ru_nvcsw < before.ru_nvcsw + 2) seen_ns = now_ns; \
+// By default a holdout waits to be seen, however slow the machine is. Given a length, it does not.
+long holds_awaited = 2;
+long hold_ns = 3'000'000;
+
+// Does `work` until the watcher has held the thread that often, and for that much CPU time
+// afterwards. A thread that never sleeps gives up its CPU of its own accord only when it is held.
+// As a macro, all of this is on the line of its use.
+#define HOLD_OUT(work)                                                                      \
+  const AllSignalsBlocked blocked;                                                          \
+  print_answer(__LINE__);                                                                   \
+  rusage before{};                                                                          \
+  getrusage(RUSAGE_THREAD, &before);                                                        \
+  sem_post(&planted);                                                                       \
+  for (long seen_ns = 0, now_ns = 0; now_ns - seen_ns < hold_ns;) {                         \
+    for (int round = 0; round < 2000; ++round) {                                            \
+      work;                                                                                 \
+    }                                                                                       \
+    timespec cpu{};                                                                         \
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);                                           \
+    now_ns = cpu.tv_sec * 1'000'000'000 + cpu.tv_nsec;                                      \
+    rusage usage{};                                                                         \
+    getrusage(RUSAGE_THREAD, &usage);                                                       \
+    if (seen_ns == 0 || usage.ru_nvcsw < before.ru_nvcsw + holds_awaited) seen_ns = now_ns; \
   }
 
 // Is in the kernel for nearly all of the time until `in_kernel` is cleared.
@@ -197,6 +201,10 @@ int main(int argc, char** argv) {
   sem_init(&planted, 0, 0);
   GC_INIT();
   if (scene == "plant") {
+    if (argc > 3) {
+      holds_awaited = 0;
+      hold_ns = 1000 * std::strtol(argv[3], nullptr, 10);
+    }
     plant(number);
   } else if (scene == "introspect") {
     print_what_it_sees();
