@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <fmt/format.h>
+#include <stwlab/detail/check_abi.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -166,7 +167,7 @@ const std::vector<Frame>& Symbolizer::frames_at(std::uintptr_t address) {
   return entry->second;
 }
 
-// A function that has any check compares the stack pointer with the guard: cmp %fs:0x70, %rsp.
+// A function that has any check compares the stack pointer with the guard.
 bool Symbolizer::has_checks_at(std::uintptr_t address) {
   const auto [entry, added] = checked_.try_emplace(address, true);
   if (!added) return entry->second;
@@ -178,7 +179,9 @@ bool Symbolizer::has_checks_at(std::uintptr_t address) {
   if (name == nullptr || symbol.st_size == 0 || std::string_view(name).ends_with(".cold"))
     return true;
   const std::string_view code(reinterpret_cast<const char*>(address - offset), symbol.st_size);
-  return entry->second = code.find("\x64\x48\x3b\x24\x25\x70") != std::string_view::npos;
+  const std::string check = std::string(STW_GUARD_CHECK_OPCODE) + char{STW_GUARD_OFFSET};
+  entry->second = code.find(check) != std::string_view::npos;
+  return entry->second;
 }
 
 Backtrace Symbolizer::backtrace(const rt::StackSnapshot& snapshot) {

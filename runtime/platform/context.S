@@ -1,6 +1,8 @@
 // The three things that C++ cannot say: switch stacks, borrow a stack, and save every register.
 // System V x86-64. There is no GNU property note, which keeps shadow stacks off in the process.
 
+#include <stwlab/detail/check_abi.h>
+
 .macro FUNCTION name
   .globl \name
   .type \name, @function
@@ -139,7 +141,8 @@ FUNCTION \name
   je 3f
   emms
 3:
-  leaq 144(%rbp), %rdi
+  // The caller's stack pointer is above %rbp, the return address and the red zone.
+  leaq 16 + STW_RED_ZONE_BYTES(%rbp), %rdi
   call stw_answer_check
 
   movl stw_xsave_mask(%rip), %eax
@@ -168,7 +171,7 @@ FUNCTION \name
   .cfi_remember_state
   .cfi_def_cfa_register %rsp
   RESTORE %rbp
-  ret $128
+  ret $(STW_RED_ZONE_BYTES)
 
   // A CPU without XSAVE, such as QEMU's default one, has only x87 and SSE registers.
   .cfi_restore_state
@@ -186,6 +189,6 @@ SLOW_PATH stw_morestack, 0
 
 // Entered from a page poll, for which the fault handler has made the step and the call.
   .hidden stw_morestack_from_poll
-SLOW_PATH stw_morestack_from_poll, 128
+SLOW_PATH stw_morestack_from_poll, STW_RED_ZONE_BYTES
 
   .section .note.GNU-stack, "", @progbits

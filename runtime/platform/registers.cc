@@ -77,10 +77,9 @@ void Interrupted::finish_syscall(long number) {
   registers_[REG_RIP] = registers_[REG_RCX];
 }
 
-// testl %eax, stw_poll_page(%rip): two bytes of opcode and four of displacement.
 bool Interrupted::at_page_poll() const {
-  const auto* code = reinterpret_cast<const unsigned char*>(pc());
-  return code[0] == 0x85 && code[1] == 0x05;
+  const auto* code = reinterpret_cast<const char*>(pc());
+  return code[0] == STW_PAGE_POLL_OPCODE[0] && code[1] == STW_PAGE_POLL_OPCODE[1];
 }
 
 void Interrupted::skip(std::size_t instruction_bytes) {

@@ -1,6 +1,7 @@
 // The registers of code that a check or a signal has interrupted.
 #pragma once
 
+#include <stwlab/detail/check_abi.h>
 #include <ucontext.h>
 
 #include <array>
@@ -9,7 +10,7 @@
 
 namespace stw::rt {
 
-inline constexpr std::size_t kRedZoneBytes = 128;
+inline constexpr std::size_t kRedZoneBytes = STW_RED_ZONE_BYTES;
 
 // The general registers, as far as they are known, in DWARF's numbering.
 struct Registers {

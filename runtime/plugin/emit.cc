@@ -1,20 +1,23 @@
 #include "runtime/plugin/emit.h"
 
+#include "runtime/include/stwlab/detail/check_abi.h"
+
 namespace stw::plugin {
 namespace {
 
-constexpr const char* kCompareWithGuard = "cmp %%fs:0x70, %%rsp\n\tjb %l0";
-// One asm until the last moment, so that GCC puts nothing between its two instructions.
+constexpr const char* kCompareWithGuard =
+    "cmp %%fs:" STW_TEXT_OF(STW_GUARD_OFFSET) ", %%rsp\n\tjb %l0";
+// The slow path stays one asm until describe_slow_paths() splits it, so that GCC puts nothing
+// between its two instructions.
 // stw_morestack preserves every register, and steps back as it returns.
-const std::string kSkipRedZone = "lea -128(%%rsp), %%rsp";
+const std::string kSkipRedZone = "lea -" STW_TEXT_OF(STW_RED_ZONE_BYTES) "(%%rsp), %%rsp";
 const std::string kCallMorestack = "call *stw_morestack@GOTPCREL(%%rip)";
 const std::string kSlowPath = kSkipRedZone + "\n\t" + kCallMorestack;
-constexpr int kRedZoneBytes = 128;
-// The fault handler relies on this being six bytes long.
+// check_abi.h gives the encoding of this instruction, on which the fault handler relies.
 constexpr const char* kReadPollPage = "testl %%eax, stw_poll_page(%%rip)";
 
-// No operands and no clobbers but the flags, which every x86 asm has: registers are allocated and
-// memory is cached across a check as if it were not there.
+// The asm has no operands, and clobbers only the flags, as every x86 asm does. So GCC keeps values
+// in registers across a check as if it were not there.
 void append_asm(basic_block block, const char* text, location_t where, tree target = NULL_TREE) {
   vec<tree, va_gc>* labels = nullptr;
   if (target) vec_safe_push(labels, build_tree_list(NULL_TREE, target));
@@ -54,13 +57,14 @@ void emit_check(Check check, basic_block block, location_t where) {
   make_single_succ_edge(slow, fast->dest, EDGE_FALLTHRU)->goto_locus = where;
 }
 
-// GCC takes the step for arguments that the callee pops, and so knows whether the frame's address
-// depends on it. A directive in the asm could not know.
+// The step over the red zone is described as if it pushed arguments that the callee pops. GCC then
+// adjusts the unwind tables only where the frame is found from the stack pointer. A CFI directive
+// in the asm could not tell those functions from the ones that use a frame pointer.
 void describe_slow_paths() {
   for (rtx_insn* call = get_insns(); call; call = NEXT_INSN(call)) {
     rtx assembly = NONJUMP_INSN_P(call) ? extract_asm_operands(PATTERN(call)) : NULL_RTX;
     if (!assembly || ASM_OPERANDS_TEMPLATE(assembly) != kSlowPath) continue;
-    cut_asm(emit_copy_of_insn_after(call, PREV_INSN(call)), kSkipRedZone, kRedZoneBytes);
+    cut_asm(emit_copy_of_insn_after(call, PREV_INSN(call)), kSkipRedZone, STW_RED_ZONE_BYTES);
     cut_asm(call, kCallMorestack, 0);
   }
 }

@@ -1,6 +1,8 @@
 // The kinds of code that a thread can be running.
 #pragma once
 
+#include <stwlab/detail/check_abi.h>
+
 #include <cstddef>
 
 namespace stw::rt {
@@ -12,6 +14,6 @@ enum class CodeKind {
 };
 
 // The length of `testl %eax, stw_poll_page(%rip)`, the poll of the `page` instrumentation.
-inline constexpr std::size_t kPagePollBytes = 6;
+inline constexpr std::size_t kPagePollBytes = STW_PAGE_POLL_BYTES;
 
 }  // namespace stw::rt

@@ -1,6 +1,8 @@
 // The stack guard: the word that every check compares the stack pointer with.
 #pragma once
 
+#include <stwlab/detail/check_abi.h>
+
 #include <cstdint>
 
 namespace stw::rt {
@@ -9,8 +11,7 @@ namespace stw::rt {
 // fails. Go uses the same value.
 inline constexpr auto kStackPreempt = static_cast<std::uintptr_t>(-1314);
 
-// glibc keeps this word of the thread control block (`__private_ss`) for split-stack guards.
-inline constexpr std::uintptr_t kGuardOffset = 0x70;
+inline constexpr std::uintptr_t kGuardOffset = STW_GUARD_OFFSET;
 
 inline std::uintptr_t load_guard() {
   std::uintptr_t guard;
