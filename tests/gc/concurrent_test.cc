@@ -8,45 +8,11 @@
 #include <thread>
 
 #include "gc/fault.h"
-#include "tests/gc/heap_test.h"
+#include "tests/gc/hiding.h"
 
 namespace stw::test {
 namespace {
 
-bool marking() { return __atomic_load_n(&detail::stw_marking, __ATOMIC_RELAXED); }
-
-void allocate_until_marking_is(bool wanted) {
-  while (marking() != wanted) keep(gc::make<long>());
-}
-
-// With one P and no time slices, nothing marks unless the test allocates. So each `take` runs
-// after the first stop and before the marker has come to the place that it empties.
-class Hiding : public RuntimeTest {
- protected:
-  Hiding() { config.verify_heap = true; }
-
-  template <class Put, class Take>
-  static void hide_from_marker(Put put, Take take) {
-    on_other_stack([&] {
-      for (std::size_t i = 0; i < kLists; ++i) put(i, make_list(10));
-    });
-    allocate_until_marking_is(true);
-    // This stack has been scanned, so the marker will not look here.
-    std::array<Link*, kLists> hidden;
-    for (std::size_t i = 0; i < kLists; ++i) hidden[i] = take(i);
-    ASSERT_TRUE(marking());
-    allocate_until_marking_is(false);
-    for (const Link* list : hidden) EXPECT_TRUE(is_whole_list(list, 10));
-  }
-
-  static void hide_from_heap_slots() {
-    auto* slots = gc::make_array<gc::Ptr<Link>>(kLists);
-    hide_from_marker([=](std::size_t i, Link* list) { slots[i] = list; },
-                     [=](std::size_t i) -> Link* { return std::exchange(slots[i], nullptr); });
-  }
-
-  static constexpr std::size_t kLists = 50;
-};
 STW_INSTANTIATE(Hiding, .policies = {"none"}, .procs = {1}, .collectors = {"concurrent"});
 
 TEST_P(Hiding, WhatWasInAHeapObjectFails) { run(hide_from_heap_slots); }
