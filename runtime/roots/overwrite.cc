@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "runtime/roots/malloc_roots.h"
+#include "runtime/roots/snapshot.h"
 
 namespace stw::rt {
 namespace {
@@ -33,6 +34,21 @@ void* overwrite(void* target, std::size_t bytes, bool backwards, Write write) {
     write(offset, length);
   }
   return target;
+}
+
+// Checked code runs in a Region only as a signal handler that has interrupted the runtime, perhaps
+// in the middle of marking. The marker must not be entered again.
+bool in_runtime_work() { return region_depth() != 0; }
+
+bool is_marking() {
+  return root_snapshot.shade_overwritten.load(std::memory_order_relaxed) != nullptr;
+}
+
+// No stop holds a goroutine in the runtime's code, so marking neither begins nor ends between this
+// and the caller's store.
+void preserve_if_marking(std::uintptr_t old) {
+  if (!is_marking() || in_runtime_work()) return;
+  detail::preserve_roots(&old, sizeof(old));
 }
 
 // qsort moves the elements through a buffer of libc's, so a copy keeps what they point to.
@@ -78,11 +94,34 @@ void* stw_set_over_pointers(void* target, int value, size_t bytes) {
   stw::detail::preserve_roots(saved, bytes);
 }
 
-// The slow paths of the barrier for raw pointers.
-void stw_preserve_pointer(const void* old) { stw::detail::preserve_roots(&old, sizeof(old)); }
+// The barrier for raw stores, from runtime/plugin/barrier.cc.
+void stw_preserve_pointer(const void* old) {
+  if (!in_runtime_work()) stw::detail::preserve_roots(&old, sizeof(old));
+}
 
 void stw_preserve_words(void* target, size_t bytes) {
-  overwrite(target, bytes, false, [](size_t, size_t) {});
+  if (!in_runtime_work()) overwrite(target, bytes, false, [](size_t, size_t) {});
+}
+
+// It ends in libc's own memmove, so a long move holds up a stop just as it would with no barrier.
+void* stw_move_untyped(void* target, const void* source, size_t bytes) {
+  if (is_marking()) stw_preserve_words(target, bytes);
+  return std::memmove(target, source, bytes);
+}
+
+std::uintptr_t stw_exchange_pointer(std::uintptr_t* target, std::uintptr_t value) {
+  const std::uintptr_t old = __atomic_exchange_n(target, value, __ATOMIC_SEQ_CST);
+  preserve_if_marking(old);
+  return old;
+}
+
+void stw_store_pointer(std::uintptr_t* target, std::uintptr_t value, int order) {
+  preserve_if_marking(__atomic_load_n(target, __ATOMIC_RELAXED));
+  if (order == __ATOMIC_SEQ_CST) {
+    __atomic_store_n(target, value, __ATOMIC_SEQ_CST);
+  } else {
+    __atomic_store_n(target, value, __ATOMIC_RELEASE);
+  }
 }
 
 void __wrap_qsort(void* elements, size_t count, size_t each,
