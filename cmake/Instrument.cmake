@@ -32,7 +32,10 @@ set(common_compile_flags
 set(spacing "$<TARGET_PROPERTY:STWLAB_POLL_SPACING>")
 set(property_flags
   "$<$<NOT:$<STREQUAL:${spacing},>>:-fplugin-arg-stwcheck-spacing=${spacing}>"
-  "$<$<BOOL:$<TARGET_PROPERTY:STWLAB_ALLOW_THREAD_LOCAL>>:-fplugin-arg-stwcheck-allow-thread-local>")
+  "$<$<BOOL:$<TARGET_PROPERTY:STWLAB_ALLOW_THREAD_LOCAL>>:-fplugin-arg-stwcheck-allow-thread-local>"
+  "$<$<BOOL:$<TARGET_PROPERTY:STWLAB_NO_HEAP_ELSEWHERE>>:-fplugin-arg-stwcheck-no-heap-elsewhere>")
+set(is_checked
+  "$<OR:$<COMPILE_LANGUAGE:CXX>,$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:$<TARGET_PROPERTY:STWLAB_CHECK_C>>>>")
 
 set(flags_dir "${STWLAB_SUPPORT_DIR}/flags")
 function(stwlab_write_flags name)
@@ -98,7 +101,7 @@ foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
   add_library(stwlab_${name}_checks INTERFACE)
   add_dependencies(stwlab_${name}_checks stwlab_toolchain)
   stwlab_locate_flags(flags ${flags} ${property_flags} "$<BUILD_INTERFACE:--include=${plugin_stamp}>")
-  target_compile_options(stwlab_${name}_checks INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+  target_compile_options(stwlab_${name}_checks INTERFACE "$<${is_checked}:${flags}>")
   target_compile_definitions(stwlab_${name}_checks INTERFACE ${definitions})
 
   add_library(stwlab_${name} INTERFACE)
@@ -124,6 +127,7 @@ function(stwlab_add_workload name source)
     set_target_properties(${module} PROPERTIES
       PREFIX ""
       OUTPUT_NAME ${name}
+      STWLAB_NO_HEAP_ELSEWHERE ON
       SKIP_BUILD_RPATH ON  # The runner has loaded libstwlab.so already.
       LIBRARY_OUTPUT_DIRECTORY "${STWLAB_SUPPORT_DIR}/workloads/${instrumentation}")
     target_link_libraries(${module} PRIVATE stwlab_strict stwlab::${instrumentation})

@@ -16,7 +16,7 @@ foreach(checks IN ITEMS none ${STWLAB_INSTRUMENTATIONS})
   foreach(offset IN LISTS offsets)
     set(module kernels_${checks}_${offset})
     add_library(${module} MODULE kernels.cc)
-    set_target_properties(${module} PROPERTIES PREFIX "")
+    set_target_properties(${module} PROPERTIES PREFIX "" STWLAB_NO_HEAP_ELSEWHERE ON)
     target_link_libraries(${module} PRIVATE stwlab_strict $<TARGET_NAME_IF_EXISTS:stwlab_${checks}_checks>)
     target_compile_options(${module} PRIVATE -O2 -fno-semantic-interposition
       -falign-functions=64 -fpatchable-function-entry=${offset},${offset})

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "harness/runner/request.h"
 #include "lab/plan/cache.h"
 #include "lab/support/process.h"
@@ -22,10 +24,23 @@ Strings toolchain_flags(const std::string& name) {
   return split(replace_all(trim(*text), "@PREFIX@", install_prefix().string()), '\n');
 }
 
+// Whether `flags` may bring in other code: any word that is no option may be a source or an object,
+// and a library may be checked code too.
+bool may_add_code(const std::string& flags) {
+  return std::ranges::any_of(split_flags(flags), [](const std::string& word) {
+    return !word.starts_with('-') || word.starts_with("-l") || word.starts_with("-Wl,");
+  });
+}
+
 Strings command_line(const Source& source, const Build& build) {
   Strings line{compiler_path()};
   const auto add = [&](const Strings& more) { line.insert(line.end(), more.begin(), more.end()); };
   add(toolchain_flags(build.instrumentation));
+  const bool is_checked = std::ranges::any_of(
+      line, [](const std::string& word) { return word.starts_with("-fplugin="); });
+  if (is_checked && !may_add_code(build.cxxflags) && !may_add_code(build.ldflags)) {
+    add({"-fplugin-arg-stwcheck-no-heap-elsewhere"});
+  }
   if (build.poll_spacing != 0) {
     add({fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)});
   }

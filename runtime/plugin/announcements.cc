@@ -1,5 +1,6 @@
 #include "runtime/plugin/announcements.h"
 
+#include "runtime/plugin/front_end.h"
 #include "runtime/plugin/source.h"
 #include "runtime/plugin/types.h"
 
@@ -16,10 +17,11 @@ bool turns_pointer_to_integer(tree expression) {
   tree type = TREE_TYPE(expression);
   tree operand = TREE_OPERAND(expression, 0);
   return type && INTEGRAL_TYPE_P(type) && TYPE_PRECISION(type) >= POINTER_SIZE &&
-         TREE_TYPE(operand) && TYPE_PTR_P(TREE_TYPE(operand)) && !TREE_CONSTANT(operand);
+         TREE_TYPE(operand) && TREE_CODE(TREE_TYPE(operand)) == POINTER_TYPE &&
+         !TREE_CONSTANT(operand);
 }
 
-// A detail::PlainGlobal.
+// Writes a detail::PlainGlobal for `variable`, if a collector may skip it.
 void describe_global(tree variable) {
   if (!TREE_ASM_WRITTEN(variable) || DECL_EXTERNAL(variable) || DECL_THREAD_LOCAL_P(variable) ||
       TREE_READONLY(variable) || DECL_ARTIFICIAL(variable)) {
@@ -37,12 +39,12 @@ void describe_global(tree variable) {
 }  // namespace
 
 void note_what_to_announce(tree function) {
-  // These cast pointers to hash, order and align them, and never keep one that way.
+  // The libraries cast pointers only to hash, order and align them, and never keep one that way.
+  // A std::bit_cast is the exception, since it does what the program asked for.
   const bool is_library =
       is_in_standard_library(function) || is_in_our_namespace(function, "detail");
   for_each_expression(function, [&](tree expression) {
-    const bool casts =
-        TREE_CODE(expression) == BIT_CAST_EXPR || (CONVERT_EXPR_P(expression) && !is_library);
+    const bool casts = is_bit_cast(expression) || (CONVERT_EXPR_P(expression) && !is_library);
     if (casts && turns_pointer_to_integer(expression)) announcers.insert("stw_note_pointer_casts");
     if (tree callee = callee_of(expression); callee && name_of(callee).starts_with("GC_")) {
       announcers.insert("stw_note_heap_use");

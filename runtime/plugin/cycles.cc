@@ -15,7 +15,8 @@ using Blocks = std::set<basic_block>;
 // could take from another file might have been compiled without.
 bool is_checked_call(gimple* statement) {
   tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
-  if (!callee || callee == current_function_decl) return callee != NULL_TREE;
+  if (!callee) return false;
+  if (callee == current_function_decl) return true;
   const cgraph_node* node = cgraph_node::get(callee);
   return node && !node->alias && DECL_INITIAL(callee) && gets_checks(callee) &&
          decl_binds_to_current_def_p(callee);
@@ -46,8 +47,9 @@ bool closes_unchecked_cycle(edge back, const Blocks& checked) {
   return false;
 }
 
-// A cycle through longjmp passes GCC's dispatcher block and then a setjmp. Nothing may be put in
-// the one or before the other, so its poll goes after the setjmp.
+// GCC models a longjmp as a jump to a dispatcher block, which leads to every setjmp. No statement
+// may be put in the dispatcher or in front of a setjmp, so the poll of such a cycle goes after the
+// setjmp.
 void poll_at(basic_block block, Check poll, location_t where) {
   auto* call = safe_dyn_cast<gcall*>(gsi_stmt(gsi_start_nondebug_after_labels_bb(block)));
   if (call && gimple_call_internal_p(call, IFN_ABNORMAL_DISPATCHER)) {
@@ -60,7 +62,7 @@ void poll_at(basic_block block, Check poll, location_t where) {
   }
 }
 
-// Those of inner loops first, so that an outer loop can rely on their polls.
+// The back edges of inner loops come first, so that an outer loop can rely on their polls.
 std::vector<edge> back_edges() {
   mark_dfs_back_edges();
   std::vector<int> order(n_basic_blocks_for_fn(cfun));

@@ -15,10 +15,14 @@
 // clang-format off
 #include <gcc-plugin.h>
 #include <tree.h>
+// The C++ front end's header must come before diagnostic.h, but only front_end.cc may use it.
+#ifdef STW_WITH_CXX_FRONT_END
+#include <cp/cp-tree.h>
+#endif
 #include <rtl.h>
 #include <memmodel.h>
 #include <emit-rtl.h>
-#include <cp/cp-tree.h>
+#include <fold-const.h>
 #include <context.h>
 #include <tree-pass.h>
 #include <diagnostic.h>

@@ -14,8 +14,10 @@
 namespace stw::plugin {
 namespace {
 
-// Only a loop that adds a new pointer to one sum in every iteration would need more.
+// The most shadows that one PHI gets. Only a loop that adds a new pointer to one sum in every
+// iteration would need more.
 constexpr int kMostShadows = 4;
+// In place of the number of a shadow, this stands for the SSA name itself.
 constexpr int kItself = -1;
 
 // The SSA name with this version, or one of the shadows of the PHI that defines it.
@@ -132,6 +134,7 @@ basic_block block_of(Keeper keeper) {
   return block ? block : ENTRY_BLOCK_PTR_FOR_FN(cfun);
 }
 
+// Whether `keeper` is defined before every entry to `block`, and so needs no PHI there.
 bool reaches_unchanged(Keeper keeper, basic_block block) {
   return block_of(keeper) != block && dominated_by_p(CDI_DOMINATORS, block, block_of(keeper));
 }
@@ -139,7 +142,7 @@ bool reaches_unchanged(Keeper keeper, basic_block block) {
 class Derivations {
  public:
   Derivations() : roles_(num_ssa_names), keepers_(num_ssa_names) {
-    std::vector<std::pair<tree, Sources>> computed;
+    Computed computed;
     unsigned version;
     tree name;
     FOR_EACH_SSA_NAME(version, name, cfun) {
@@ -152,13 +155,9 @@ class Derivations {
         roles_[version] = Role::kBase;
       }
     }
-    // Roles only rise and sets only grow, so both loops end.
-    for (bool changed = true; std::exchange(changed, false);) {
-      for (const auto& [value, sources] : computed) changed |= update_role(value, sources);
-    }
-    for (bool changed = true; std::exchange(changed, false);) {
-      for (const auto& [value, sources] : computed) changed |= update_keepers(value, sources);
-    }
+    // Roles only rise and sets only grow, so both of these end.
+    repeat_until_stable(computed, &Derivations::update_role);
+    repeat_until_stable(computed, &Derivations::update_keepers);
   }
 
   Role role(tree value) const {
@@ -191,6 +190,20 @@ class Derivations {
   }
 
  private:
+  using Computed = std::vector<std::pair<tree, Sources>>;
+
+  // `update` returns whether it has changed anything.
+  void repeat_until_stable(const Computed& computed,
+                           bool (Derivations::*update)(tree, const Sources&)) {
+    bool changed = true;
+    while (changed) {
+      changed = false;
+      for (const auto& [name, sources] : computed) {
+        if ((this->*update)(name, sources)) changed = true;
+      }
+    }
+  }
+
   static tree as_pointer(tree value, edge entry) {
     if (useless_type_conversion_p(ptr_type_node, TREE_TYPE(value))) return value;
     tree pointer = make_ssa_name(ptr_type_node);
@@ -202,7 +215,9 @@ class Derivations {
     Role highest = Role::kNumber;
     for (tree source : sources.names) highest = std::max(highest, role(source));
     if (highest == Role::kBase && sources.computes) highest = Role::kDerived;
-    return std::exchange(roles_[SSA_NAME_VERSION(name)], highest) != highest;
+    if (role(name) == highest) return false;
+    roles_[SSA_NAME_VERSION(name)] = highest;
+    return true;
   }
 
   // The keepers of one argument that do not exist, or are no longer the same, after the PHI.
@@ -225,7 +240,8 @@ class Derivations {
         if (!phi || reaches_unchanged(keeper, gimple_bb(phi))) {
           found.insert(keeper);
         } else if (shadows < kMostShadows && !bb_has_abnormal_pred(gimple_bb(phi))) {
-          found.insert({SSA_NAME_VERSION(name), shadows++});
+          found.insert({SSA_NAME_VERSION(name), shadows});
+          ++shadows;
         }
       }
     }
@@ -237,7 +253,8 @@ class Derivations {
   std::map<Keeper, tree> shadows_;
 };
 
-// An empty asm, and where it goes.
+// An empty asm that reads some keepers, and where it goes: just one of `before`, `after` and `on`
+// is set.
 struct Reminder {
   Keepers keepers;
   // It reads this value too, so that GCC cannot put off computing it until after the asm.
@@ -337,12 +354,15 @@ class Planner {
     reminders.push_back(std::move(reminder));
   }
 
-  // GCC can move a load down its block to its only use, but never past a store or a call.
+  // A later reminder in the block covers a store or a call too. It may not cover a load, which GCC
+  // can move down its block to its only use.
   bool is_kept_later(const Reminder& reminder, Keeper keeper) const {
     return kept_later_.contains(keeper) && reminder.after && gimple_vdef(reminder.after);
   }
 
-  // What is read at a loop's exits is live all through it, at no cost to an iteration.
+  // A keeper from outside a loop is read at the loop's exits instead, which keeps it live all
+  // through the loop at no cost to an iteration. Returns false if there is no such loop around
+  // `use`.
   bool keep_until_loop_ends(basic_block use, Keeper keeper) {
     const class loop* outermost = nullptr;
     for (class loop* loop = use->loop_father;
@@ -366,7 +386,7 @@ void add_input(vec<tree, va_gc>*& inputs, const char* constraint, tree value) {
 
 void emit(const Reminder& reminder, tree keeper) {
   vec<tree, va_gc>* inputs = nullptr;
-  // A register or a stack slot: a collector scans both.
+  // The constraint "g" allows a register or a stack slot, and a collector scans both.
   add_input(inputs, "g", keeper);
   if (tree value = reminder.computed_first) {
     const machine_mode mode = TYPE_MODE(TREE_TYPE(value));
@@ -378,7 +398,11 @@ void emit(const Reminder& reminder, tree keeper) {
   gimple* neighbour = reminder.before ? reminder.before : reminder.after;
   gimple_set_location(statement, gimple_location(neighbour));
   gimple_stmt_iterator at = gsi_for_stmt(neighbour);
-  (reminder.before ? gsi_insert_before : gsi_insert_after)(&at, statement, GSI_SAME_STMT);
+  if (reminder.before) {
+    gsi_insert_before(&at, statement, GSI_SAME_STMT);
+  } else {
+    gsi_insert_after(&at, statement, GSI_SAME_STMT);
+  }
 }
 
 }  // namespace

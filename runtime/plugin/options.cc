@@ -39,9 +39,11 @@ Options parse_options(const plugin_name_args& arguments) {
       options.spacing = parse_spacing(value);
     } else if (key == "allow-thread-local") {
       options.allow_thread_local = true;
+    } else if (key == "no-heap-elsewhere") {
+      options.no_heap_elsewhere = true;
     } else {
-      error("stwlab: unknown plug-in argument %qs; the choices are %qs, %qs and %qs", key.c_str(),
-            "instrumentation", "spacing", "allow-thread-local");
+      error("stwlab: unknown plug-in argument %qs; the choices are %qs, %qs, %qs and %qs",
+            key.c_str(), "instrumentation", "spacing", "allow-thread-local", "no-heap-elsewhere");
     }
   }
   return options;

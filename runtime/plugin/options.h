@@ -11,6 +11,8 @@ struct Options {
   // About how many instructions a loop may run between two polls.
   unsigned spacing = STWLAB_DEFAULT_POLL_SPACING;
   bool allow_thread_local = false;
+  // The promise that no other file of the program makes heap objects.
+  bool no_heap_elsewhere = false;
 };
 
 // Reports a bad argument as a compile error.

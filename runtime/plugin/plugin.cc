@@ -1,14 +1,21 @@
-// The GCC plug-in that makes ordinary C++ preemptible. See docs/instrumentation.md.
+// The GCC plug-in that makes ordinary C and C++ preemptible. See docs/instrumentation.md.
 
 #include "runtime/plugin/allocations.h"
 #include "runtime/plugin/announcements.h"
+#include "runtime/plugin/casts.h"
+#include "runtime/plugin/disguises.h"
+#include "runtime/plugin/front_end.h"
 #include "runtime/plugin/heap_types.h"
+#include "runtime/plugin/hideouts.h"
 #include "runtime/plugin/keep_alive.h"
+#include "runtime/plugin/link_conflicts.h"
 #include "runtime/plugin/options.h"
 #include "runtime/plugin/overwrites.h"
 #include "runtime/plugin/polls.h"
 #include "runtime/plugin/raw_stores.h"
+#include "runtime/plugin/runtime_calls.h"
 #include "runtime/plugin/thread_ties.h"
+#include "runtime/plugin/types.h"
 #include "runtime/plugin/unchecked.h"
 
 #include <plugin-version.h>
@@ -76,7 +83,7 @@ void review_thread_locals() {
   FOR_EACH_VARIABLE(variable) {
     tree declaration = variable->decl;
     if (!DECL_THREAD_LOCAL_P(declaration) || DECL_ARTIFICIAL(declaration)) continue;
-    if (decl_in_std_namespace_p(declaration)) {
+    if (is_in_standard_library(declaration)) {
       // These are std::call_once's, and the runtime carries their values between threads. This
       // model reaches them through %fs each time, where the default keeps an address.
       set_decl_tls_model(declaration, TLS_MODEL_INITIAL_EXEC);
@@ -96,12 +103,11 @@ void on_function_parsed(void* declaration, void*) {
   tree function = static_cast<tree>(declaration);
   if (seen_error()) return;
   refuse_replaced_allocator(function);
-  note_pointers_into_objects(function);
+  note_casts(function);
   note_what_to_announce(function);
   spare_pointer_free_blocks(function);
   add_barriers_to_overwrites(function);
-  // GCC may have folded an expression already, to look for warnings, and would reuse that copy.
-  clear_fold_cache();
+  forget_folded_expressions();
 }
 
 void on_file_compiled(void*, void*) { write_announcements(); }
@@ -110,6 +116,10 @@ void on_file_parsed(void*, void*) {
   keep_unchecked_functions_apart();
   review_thread_locals();
   check_heap_types();
+  declare_heap_use(has_heap_types(), options.no_heap_elsewhere);
+  refuse_thread_local_pointers();
+  refuse_packed_pointers();
+  check_addresses_in_integers();
 }
 
 }  // namespace
@@ -128,11 +138,12 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   options = parse_options(*arguments);
 
   const char* name = arguments->base_name;
+  keep_runtime_declarations(name);
   register_callback(name, PLUGIN_ATTRIBUTES, on_attributes, nullptr);
   register_callback(name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
   register_callback(name, PLUGIN_FINISH_UNIT, on_file_compiled, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
-  insert_pass(name, make_raw_stores_pass(), "ssa");
+  insert_pass(name, make_raw_stores_pass(options.no_heap_elsewhere), "ssa");
   insert_pass(name, make_thread_ties_pass(), "optimized");
   insert_pass(name, new InsertChecks, "optimized");
   insert_pass(name, new KeepBasesAlive, "optimized");

@@ -16,7 +16,7 @@ namespace {
 
 // A shorter strip costs more to set up than the polls that it saves.
 constexpr unsigned kShortestStrip = 8;
-// Beside more work than this, a poll is too cheap to be worth a copy.
+// In an iteration with more work than this, a poll costs too little to be worth unrolling for.
 constexpr unsigned kMostWorkToUnroll = 12;
 constexpr unsigned kCopies = 2;
 

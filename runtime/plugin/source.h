@@ -8,6 +8,17 @@ namespace stw::plugin {
 // Calls `visit` once for each expression in `function`.
 void for_each_expression(tree function, const std::function<void(tree expression)>& visit);
 
+// A call that returns raw memory, and the types as which the function uses that memory.
+struct TypedBlock {
+  tree call;
+  std::vector<tree> types;
+};
+
+// The calls in `function` whose callee passes `is_wanted`, and whose result is cast to a pointer to
+// some type. They come in the order of the source, so the output never depends on addresses.
+std::vector<TypedBlock> typed_blocks(tree function,
+                                     const std::function<bool(tree callee)>& is_wanted);
+
 tree without_casts(tree expression);
 
 // What `expression` points to; null unless it is a pointer to some type other than void.
@@ -16,10 +27,8 @@ tree pointee_of(tree expression);
 // Null unless `expression` is a direct call.
 tree callee_of(tree expression);
 
-// The declaration of a C function that is defined elsewhere.
-tree external_function(const std::string& name, tree type);
-
-// Makes `call` go to the external function `name`, which has the type of its present callee.
+// Makes `call` go to the runtime's function `name`, which has the type of its present callee.
+// Returns the declaration of that function.
 tree redirect(tree call, const std::string& name);
 
 }  // namespace stw::plugin

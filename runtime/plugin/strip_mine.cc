@@ -49,7 +49,8 @@ std::optional<CountedExit> as_counted(class loop* loop, edge exit, tree counter,
     case NE_EXPR:
       counted.rising =
           TREE_CODE(counted.step) != INTEGER_CST || !tree_int_cst_sign_bit(counted.step);
-      // Either order is right. Counters pass through zero more often than through 2^31.
+      // A signed and an unsigned comparison are both right, but polls come too often while the
+      // counter is on the wrong side of the wrap. Counters cross zero more often than 2^31.
       counted.compared_as = signed_type_for(counted.compared_as);
       return counted;
     default: return {};
@@ -101,10 +102,12 @@ basic_block strip_mine(const CountedExit& counted, unsigned length) {
   const location_t where = gimple_location(gsi_stmt(before_test));
   gsi_prev(&before_test);
 
-  // body -> old test -> poll -> renewal -> rejoin, and the short cut from body to rejoin.
+  // At the end of a strip, control passes through the old test, the poll and the renewal of the
+  // limit, to `rejoin`. Every other iteration takes the short cut from the body to `rejoin`.
   edge strip_over = split_block(body, gsi_stmt(before_test));
   basic_block old_test = strip_over->dest;
-  edge more = EDGE_SUCC(old_test, EDGE_SUCC(old_test, 0) == counted.exit ? 1 : 0);
+  const bool exit_is_first = EDGE_SUCC(old_test, 0) == counted.exit;
+  edge more = EDGE_SUCC(old_test, exit_is_first ? 1 : 0);
   basic_block poll = split_edge(more);
   basic_block renewal = split_edge(single_succ_edge(poll));
   basic_block rejoin = split_edge(single_succ_edge(renewal));
@@ -116,7 +119,8 @@ basic_block strip_mine(const CountedExit& counted, unsigned length) {
   more->probability = profile_probability::guessed_always().apply_scale(1, 16);
   counted.exit->probability = more->probability.invert();
   old_test->count = strip_over->count();
-  poll->count = renewal->count = more->count();
+  poll->count = more->count();
+  renewal->count = more->count();
 
   gimple_seq opening = nullptr;
   tree first_limit = compute_limit(counted, counted.first, length - 1, &opening);

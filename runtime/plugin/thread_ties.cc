@@ -1,5 +1,7 @@
 #include "runtime/plugin/thread_ties.h"
 
+#include "runtime/plugin/runtime_calls.h"
+#include "runtime/plugin/types.h"
 #include "runtime/plugin/unchecked.h"
 
 #include <gimple-walk.h>
@@ -25,21 +27,24 @@ const std::set<std::string> kThreadFunctions = {"pthread_self",
                                                 "dlerror"};
 const std::set<std::string> kStackMakers = {"makecontext", "make_fcontext"};
 
-std::string callee_of(const gimple* statement) {
+// Empty unless `statement` is a direct call.
+std::string called_symbol(const gimple* statement) {
   tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
   if (!callee) return {};
   const char* name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(callee));
-  return name[0] == '*' ? name + 1 : name;  // the star marks a name that is written out as it is
+  // GCC puts a star in front of a name that is to be written out as it is.
+  return name[0] == '*' ? name + 1 : name;
 }
 
 bool is_openmp(const std::string& name) {
   return name.starts_with("GOMP_") || name.starts_with("omp_");
 }
 
-// The runtime carries the standard library's own between threads.
+// The standard library's thread-local variables do not count: the runtime carries their values from
+// thread to thread.
 tree find_thread_local(tree* node, int*, void*) {
   const bool found = VAR_P(*node) && DECL_THREAD_LOCAL_P(*node) && !DECL_ARTIFICIAL(*node) &&
-                     !decl_in_std_namespace_p(*node);
+                     !is_in_standard_library(*node);
   return found ? *node : NULL_TREE;
 }
 
@@ -69,8 +74,9 @@ bool keeps_address_of_errno(gimple_stmt_iterator at) {
 }
 
 bool depends_on_thread(gimple_stmt_iterator at) {
-  const std::string callee = callee_of(gsi_stmt(at));
-  // A sanitizer passes every address to a function of its own.
+  const std::string callee = called_symbol(gsi_stmt(at));
+  // Under a sanitizer every address is passed to a checking function, which would look like keeping
+  // it.
   if (callee == "stw_errno_location") return flag_sanitize == 0 && keeps_address_of_errno(at);
   return kThreadFunctions.contains(callee) || is_openmp(callee) ||
          mentions_thread_local(gsi_stmt(at));
@@ -91,7 +97,7 @@ bool block_depends_on_thread(basic_block block) {
 
 void refuse_own_stacks(basic_block block) {
   for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
-    if (const std::string callee = callee_of(gsi_stmt(at)); kStackMakers.contains(callee)) {
+    if (const std::string callee = called_symbol(gsi_stmt(at)); kStackMakers.contains(callee)) {
       error_at(gimple_location(gsi_stmt(at)),
                "stwlab: %qs makes a stack on which no collector looks for roots; start a goroutine "
                "with %<stw::go%> instead",
@@ -100,12 +106,9 @@ void refuse_own_stacks(basic_block block) {
   }
 }
 
-// At the entry, since GCC may work out a thread's address long before it is used.
+// The tie goes at the entry, since GCC may work out a thread's address long before it is used.
 void tie_at_entry(function* current) {
-  tree tie =
-      build_fn_decl("stw_tie_to_thread", build_function_type_list(void_type_node, NULL_TREE));
-  SET_DECL_ASSEMBLER_NAME(tie, DECL_NAME(tie));
-  gcall* call = gimple_build_call(tie, 0);
+  gcall* call = call_runtime("stw_tie_to_thread", void_type_node, {});
   gimple_set_location(call, DECL_SOURCE_LOCATION(current->decl));
   gsi_insert_on_edge_immediate(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(current)), call);
   mark_virtual_operands_for_renaming(current);

@@ -3,6 +3,8 @@
 namespace stw::plugin {
 namespace {
 
+// It takes no arguments and applies to declarations. The names of the fields vary with GCC's
+// version.
 const attribute_spec kUnchecked = {"stw_unchecked", 0,     0,       true,   false,
                                    false,           false, nullptr, nullptr};
 

@@ -9,8 +9,8 @@ void register_unchecked_attribute();
 
 bool gets_checks(tree function);
 
-// Inlined, an unchecked function's loops would get the caller's polls. So it is not, unless it is
-// always_inline. Runs before anything is inlined.
+// Forbids inlining an unchecked function, unless it is always_inline, since its loops would get the
+// caller's polls. Runs before anything is inlined.
 void keep_unchecked_functions_apart();
 
 }  // namespace stw::plugin

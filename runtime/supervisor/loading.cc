@@ -54,8 +54,7 @@ extern "C" void stw_note_pointer_casts() { stw::rt::note_pointer_casts(); }
 
 // Called for each checked file, before its other static constructors.
 extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page,
-                                  stw::detail::PlainGlobal* plain_begin,
-                                  stw::detail::PlainGlobal* plain_end) {
+                                  void* plain_begin, void* plain_end) {
   using namespace stw::rt;
   if (!has_check(probe)) load_problem = "a file has lost its checks; was it compiled with -flto?";
   for (const CodeObject& object : checked_objects()) {
@@ -68,7 +67,8 @@ extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), 
   CodeObject object = object_around(probe);
   object.instrumentation = instrumentation;
   object.poll_page = poll_page;
-  const std::span plain(plain_begin, plain_end);
+  const std::span plain(static_cast<stw::detail::PlainGlobal*>(plain_begin),
+                        static_cast<stw::detail::PlainGlobal*>(plain_end));
   std::ranges::sort(plain, {}, &stw::detail::PlainGlobal::address);
   object.plain_globals = plain;
   if (std::pmr::get_default_resource() == std::pmr::new_delete_resource()) {

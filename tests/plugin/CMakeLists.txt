@@ -7,7 +7,7 @@ set_target_properties(replaced_new PROPERTIES NO_SONAME ON)
 target_link_libraries(replaced_new PRIVATE stwlab_strict)
 
 add_executable(plugin_tests
-  allocations_test.cc hidden_pointers_test.cc
+  allocations_test.cc barrier_code_test.cc c_files_test.cc disguises_test.cc hidden_pointers_test.cc
   compiler.cc diagnostics_test.cc fake_runtime.cc heap_types_test.cc linking_test.cc polls_test.cc
   slow_path_test.cc ../../runtime/platform/context.S ../../runtime/platform/registers.cc)
 set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
@@ -22,6 +22,8 @@ target_compile_definitions(plugin_tests PRIVATE
 add_dependencies(plugin_tests replaced_new stepper stwlab_core stwlab_toolchain)
 gtest_discover_tests(plugin_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES TIMEOUT 120)
+
+stwlab_add_runtime_test(barrier_test INSTRUMENTATIONS entry SOURCES barrier_test.cc erasers.cc)
 
 add_executable(copy_relocations copy_relocations.cc)
 set_target_properties(copy_relocations PROPERTIES POSITION_INDEPENDENT_CODE OFF)
@@ -49,7 +51,7 @@ expect_refusal(AGccWithoutHeaders CMAKE_CXX_COMPILER=true "the plug-in headers")
 function(add_subjects checks variant)
   set(module subjects_${checks}_${variant})
   add_library(${module} MODULE subjects.cc)
-  set_target_properties(${module} PROPERTIES PREFIX "")
+  set_target_properties(${module} PROPERTIES PREFIX "" STWLAB_NO_HEAP_ELSEWHERE ON)
   target_link_libraries(${module} PRIVATE
     stwlab_strict stwlab_link_rules $<TARGET_NAME_IF_EXISTS:stwlab_${checks}_checks>)
   # GCC verifies the control flow and SSA form that the plug-in leaves.

@@ -33,7 +33,7 @@ TEST(Allocators, OfAClassOrForAnArenaAreAllowed) {
 
 // The vectors are large enough to be unmapped, so a scan of one that had been freed would crash.
 Outcome run_with_replaced_new() {
-  return build_and_run(R"(
+  return build_and_run({R"(
     #include <stwlab/gc.h>
     #include <stwlab/run.h>
     #include <cstdio>
@@ -47,7 +47,7 @@ Outcome run_with_replaced_new() {
       });
     } catch (const std::exception& error) {
       std::puts(error.what());
-    })",
+    })"},
                        {"-O0", "-g0", "-Wl,--no-as-needed", REPLACED_NEW}, "entry");
 }
 

@@ -37,19 +37,58 @@ struct Directory {
   std::string path = std::filesystem::temp_directory_path() / "stwlab test XXXXXX";
 };
 
-Arguments build_command(const Directory& directory, const std::vector<std::string>& sources,
-                        const Arguments& extra_flags, const std::string& instrumentation) {
+void append(Arguments& command, const Arguments& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
+
+// Writes `source` to `stem` with its language's extension, and returns all of the command that
+// compiles it but the output.
+Arguments compile_command(const Source& source, const std::string& stem,
+                          const Arguments& extra_flags, const std::string& instrumentation) {
   Arguments command;
   append_flags(command, "compiler");
   if (!instrumentation.empty()) append_flags(command, instrumentation);
-  command.insert(command.end(), extra_flags.begin(), extra_flags.end());
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    command.push_back(directory.path + "/file" + std::to_string(i) + ".cc");
-    std::ofstream(command.back()) << sources[i] << "\n";
+  if (source.is_c) {
+    std::erase(command, "-std=gnu++20");
+    command.emplace_back("-xc");
   }
-  command.insert(command.end(), {"-o", directory.path + "/built"});
-  append_flags(command, "link");
+  append(command, extra_flags);
+  append(command, source.flags);
+  command.push_back(stem + (source.is_c ? ".c" : ".cc"));
+  std::ofstream(command.back()) << source.text << "\n";
   return command;
+}
+
+enum class Product { kModule, kProgram };
+
+// The output is that of all the steps, up to the first that fails.
+Outcome build(const Directory& directory, const std::vector<Source>& sources,
+              const Arguments& extra_flags, const std::string& instrumentation, Product product) {
+  Arguments link;
+  append_flags(link, "compiler");
+  append(link, extra_flags);
+  std::string messages;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const std::string stem = directory.path + "/file" + std::to_string(i);
+    Arguments command = compile_command(sources[i], stem, extra_flags, instrumentation);
+    // The compiler would warn of a library that it is given and does not link.
+    std::erase_if(command, [](const std::string& word) {
+      return word.ends_with(".o") || (word.ends_with(".so") && !word.starts_with('-'));
+    });
+    append(command, {"-c", "-o", stem + ".o"});
+    const Outcome compiled = run(command);
+    messages += compiled.output;
+    if (!compiled.succeeded) return {false, messages};
+    link.push_back(stem + ".o");
+  }
+  append(link, {"-o", directory.path + "/built"});
+  append_flags(link, "link");
+  if (product == Product::kProgram) {
+    std::erase(link, "-shared");
+    link.emplace_back("-Wl,-rpath," PREFIX "/lib");
+  }
+  const Outcome linked = run(link);
+  return {linked.succeeded, messages + linked.output};
 }
 
 }  // namespace
@@ -81,18 +120,26 @@ Outcome run(const Arguments& command) {
   return {status == 0, output};
 }
 
-Outcome build_module(const std::vector<std::string>& sources, const Arguments& extra_flags) {
-  const Directory directory;
-  return run(build_command(directory, sources, extra_flags, "loop"));
+Source c_source(std::string text, Arguments flags) {
+  Source source(std::move(text), std::move(flags));
+  source.is_c = true;
+  return source;
 }
 
-Outcome build_and_run(const std::string& source, const Arguments& extra_flags,
+Outcome assembly_of(const Source& source) {
+  const Directory directory;
+  return run(compile_command(source, directory.path + "/file0", {"-g0", "-S", "-o", "-"}, "entry"));
+}
+
+Outcome build_module(const std::vector<Source>& sources, const Arguments& extra_flags) {
+  const Directory directory;
+  return build(directory, sources, extra_flags, "loop", Product::kModule);
+}
+
+Outcome build_and_run(const std::vector<Source>& sources, const Arguments& extra_flags,
                       const std::string& instrumentation) {
   const Directory directory;
-  Arguments command = build_command(directory, {source}, extra_flags, instrumentation);
-  std::erase(command, "-shared");
-  command.emplace_back("-Wl,-rpath," PREFIX "/lib");
-  const Outcome built = run(command);
+  const Outcome built = build(directory, sources, extra_flags, instrumentation, Product::kProgram);
   return built.succeeded ? run({directory.path + "/built"}) : built;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace stw::testing {
@@ -17,11 +18,26 @@ struct Outcome {
 
 Outcome run(const Arguments& command);
 
+struct Source {
+  Source(std::string code, Arguments own_flags = {})
+      : text(std::move(code)), flags(std::move(own_flags)) {}
+  Source(const char* code) : text(code) {}
+
+  std::string text;
+  Arguments flags;  // for this file alone
+  bool is_c = false;
+};
+
+Source c_source(std::string text, Arguments flags = {});
+
+// The assembly for `source`, or the compiler's messages.
+Outcome assembly_of(const Source& source);
+
 // Compiles each source as a file of its own, and links them into a module.
-Outcome build_module(const std::vector<std::string>& sources, const Arguments& extra_flags = {});
+Outcome build_module(const std::vector<Source>& sources, const Arguments& extra_flags = {});
 
 // Builds a program with the given checks, or with no plug-in if they are empty, and runs it.
-Outcome build_and_run(const std::string& source, const Arguments& extra_flags,
+Outcome build_and_run(const std::vector<Source>& sources, const Arguments& extra_flags,
                       const std::string& instrumentation);
 
 }  // namespace stw::testing

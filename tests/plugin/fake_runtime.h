@@ -36,7 +36,7 @@ class Module : public Registration {
 
   const Subject& subject(const std::string& name) const;
 
-  // Runs a subject with the guard marked and the polling page protected.
+  // Runs a subject with the guard tripped and the polling page protected.
   Observation observe(const std::string& name, std::int64_t n) const;
   Observation observe(const std::function<std::uint64_t()>& code) const;
 

@@ -77,6 +77,8 @@ TEST(HeapTypes, PointersInUnscannedMemoryAreRefused) {
   const std::string node = kPrelude + "#include <sys/mman.h>\nstruct Node { Ptr<Node> next; };\n";
   for (const char* use : {"thread_local Node* last; void f() { last = make<Node>(); }",
                           "thread_local Ptr<Node> last; void f() { last = nullptr; }",
+                          "thread_local void* last; void f() { last = make<Node>(); }",
+                          "thread_local char* last; void f() { last = make_array<char>(8); }",
                           "Node* f() { return static_cast<Node*>(mmap(0, 4096, 3, 34, -1, 0)); }",
                           "Node* f() { return reinterpret_cast<Node*>(make_array<char>(64)); }"}) {
     const Outcome outcome = build_module({node + use});
@@ -118,6 +120,36 @@ TEST(HeapTypes, ATypeMadeInAnotherFileIsCaughtByTheLinker) {
        kPrelude + "struct Leaf { long value; }; void g() { make<Leaf>(); }"});
   EXPECT_FALSE(outcome.succeeded);
   EXPECT_TRUE(outcome.mentions("raw pointer to the heap type Leaf; use stw::gc::Ptr"))
+      << outcome.output;
+}
+
+TEST(HeapTypes, AThreadLocalPointerToATypeMadeElsewhereIsCaughtByTheLinker) {
+  const Outcome outcome =
+      build_module({"struct Leaf;\nthread_local Leaf* last;",
+                    kPrelude + "struct Leaf { long value; }; void g() { make<Leaf>(); }"});
+  EXPECT_FALSE(outcome.succeeded);
+  EXPECT_TRUE(outcome.mentions("thread-local variable points to the heap type Leaf; use"))
+      << outcome.output;
+  EXPECT_TRUE(outcome.mentions("file0.cc:2")) << outcome.output;
+}
+
+TEST(HeapTypes, AThreadLocalStreamOrLiteralIsAllowedBesideHeapText) {
+  const Outcome outcome = build_module({kPrelude + R"(
+    #include <sstream>
+    thread_local std::ostringstream log;
+    thread_local const char* name;
+    void* f() { log << name; return make_array<char>(8); })"},
+                                       {"-fplugin-arg-stwcheck-allow-thread-local"});
+  EXPECT_EQ(outcome.output, "");
+}
+
+TEST(HeapTypes, ARawPointerThatComesByWayOfAVoidPointerIsRefused) {
+  const Outcome outcome = build_module({kPrelude + R"(
+    struct Buffer { long length; };
+    struct Holder { Buffer* buffer; };
+    void* from_arena(unsigned bytes) { return make_array<char>(bytes); }
+    void f() { make<Holder>(static_cast<Buffer*>(from_arena(sizeof(Buffer)))); })"});
+  EXPECT_TRUE(outcome.mentions("file0.cc:8:28: error: stwlab: 'Holder' is made on the heap"))
       << outcome.output;
 }
 

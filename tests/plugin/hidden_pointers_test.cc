@@ -66,13 +66,13 @@ INSTANTIATE_TEST_SUITE_P(, HiddenPointers, ::testing::Values("O0", "O1", "O2", "
 
 TEST_P(HiddenPointers, NeverLoseAnArray) {
   const Outcome outcome = build_and_run(
-      generate_cases(), {std::string("-") + GetParam(), "-g0", "-fchecking", STEPPER_OBJECT},
+      {generate_cases()}, {std::string("-") + GetParam(), "-g0", "-fchecking", STEPPER_OBJECT},
       GetParam() == std::string("O3") ? "loop" : "entry");
   EXPECT_EQ(outcome.output, "ran " + std::to_string(kCases) + "\n");
 }
 
 TEST(HiddenPointersControl, LoseArraysWithoutThePlugIn) {
-  const Outcome outcome = build_and_run(generate_cases(), {"-O1", STEPPER_OBJECT}, "");
+  const Outcome outcome = build_and_run({generate_cases()}, {"-O1", STEPPER_OBJECT}, "");
   EXPECT_TRUE(outcome.mentions("lost: ")) << outcome.output;
 }
 

@@ -43,10 +43,10 @@ TEST_P(Build, ComputesWhatUncheckedCodeDoes) {
     for (std::int64_t n = 0; n < kLong; n += n < 100 ? 1 : 2 * n) {
       if (n > 0 && subject.name == std::string("nest_of_short_loops")) break;
       const Observation expected = unchecked.observe(subject.name, n);
-      const Observation marked = module.observe(subject.name, n);
+      const Observation tripped = module.observe(subject.name, n);
       ASSERT_EQ(expected.checks(), 0);
-      ASSERT_EQ(marked.result, expected.result) << subject.name << " " << n;
-      ASSERT_EQ(marked.steps, expected.steps) << subject.name << " " << n;
+      ASSERT_EQ(tripped.result, expected.result) << subject.name << " " << n;
+      ASSERT_EQ(tripped.steps, expected.steps) << subject.name << " " << n;
       ASSERT_EQ(subject.run(n), expected.result) << subject.name << " " << n;
     }
   }

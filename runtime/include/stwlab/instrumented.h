@@ -1,45 +1,63 @@
-// Force-included, before anything else, in every file that is compiled with the checks.
+/* Force-included, before anything else, in every C or C++ file that is compiled with the checks.
+   It is valid in every dialect of C, down to C89. */
 #pragma once
 
-#include <stwlab/detail/contents.h>
-
+/* glibc declares errno's accessor const, so GCC would keep one thread's address across a move. */
+#ifdef __cplusplus
 #include <cerrno>
-
-// glibc declares errno's accessor const, so GCC would keep one thread's address across a move.
 extern "C" int* stw_errno_location() noexcept;
 #undef errno
 #define errno (*stw_errno_location())
+#else
+/* Including <errno.h> here would settle glibc's feature macros before the file can define its own.
+   So the accessor is renamed instead. A call has no argument and becomes a call of ours, while
+   glibc's declaration has the argument `void` and declares a function that nobody calls. */
+#pragma GCC system_header
+__attribute__((nothrow)) int* stw_errno_location(void);
+#define __errno_location(parameters) stw_errno_location##parameters(parameters)
+#endif
 
-// Tells the runtime that the object which holds `probe` is instrumented, and how.
-extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_page,
-                                  stw::detail::PlainGlobal* plain_begin,
-                                  stw::detail::PlainGlobal* plain_end);
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Tells the runtime that the object which holds `probe` is instrumented, and how. The last two
+   arguments bound an array of stw::detail::PlainGlobal. */
+void stw_register_code(const char* instrumentation, void (*probe)(void), void* poll_page,
+                       void* plain_begin, void* plain_end);
 
 #ifdef STWLAB_INSTRUMENTATION
 
 #ifdef STWLAB_PAGE_POLLS
-extern "C" {
-// One for each object, so that a poll is a single instruction.
-alignas(4096) __attribute__((used, visibility("hidden"))) inline char stw_poll_page[4096];
-}
+/* Each linked object has a page of its own, so that a poll is a single instruction. The COMDAT
+   group makes all the object's files share it. */
+__asm__(
+    ".pushsection .bss.stw_poll_page,\"awG\",@nobits,stw_poll_page,comdat\n"
+    ".weak stw_poll_page\n.hidden stw_poll_page\n.type stw_poll_page,@object\n"
+    ".size stw_poll_page,4096\n.balign 4096\nstw_poll_page: .zero 4096\n.popsection");
+extern char stw_poll_page[] __attribute__((visibility("hidden")));
 #define STWLAB_POLL_PAGE stw_poll_page
-#else
+#elif defined(__cplusplus)
 #define STWLAB_POLL_PAGE nullptr
+#else
+#define STWLAB_POLL_PAGE 0
 #endif
 
-// The linker defines these, around the section, if any file of this object has filled it.
-extern stw::detail::PlainGlobal stw_plain_begin[] asm("__start_stw_plain_globals")
-    __attribute__((weak));
-extern stw::detail::PlainGlobal stw_plain_end[] asm("__stop_stw_plain_globals")
-    __attribute__((weak));
-asm(".hidden __start_stw_plain_globals, __stop_stw_plain_globals");
+/* The linker defines these, around the section, if any file of this object has filled it. */
+extern char stw_plain_begin[] __asm__("__start_stw_plain_globals") __attribute__((weak));
+extern char stw_plain_end[] __asm__("__stop_stw_plain_globals") __attribute__((weak));
+__asm__(".hidden __start_stw_plain_globals, __stop_stw_plain_globals");
 
-// The runtime trips the guard and calls this, to prove that the file really has its checks.
-__attribute__((noipa)) static void stw_probe() { asm volatile(""); }
+/* The runtime trips the guard and calls this, to prove that the file really has its checks. */
+__attribute__((noipa)) static void stw_probe(void) { __asm__ __volatile__(""); }
 
-__attribute__((constructor(101))) static void stw_announce() {
+__attribute__((constructor(101))) static void stw_announce(void) {
   stw_register_code(STWLAB_INSTRUMENTATION, stw_probe, STWLAB_POLL_PAGE, stw_plain_begin,
                     stw_plain_end);
 }
 
+#endif
+
+#ifdef __cplusplus
+}
 #endif
