@@ -32,7 +32,7 @@ Registers before_wild_call(Registers registers) {
   return registers;
 }
 
-// Whatever offset has been added to it.
+// Only the upper half is compared, since the program may have added a field's offset to the word.
 bool is_poison(std::uintptr_t word) {
   constexpr std::uintptr_t kPoisonWord = ~std::uintptr_t{0} / 0xff * gc::kPoison;
   return word >> 32 == kPoisonWord >> 32;

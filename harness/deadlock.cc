@@ -21,7 +21,7 @@ std::string describe_stack(const rt::Goroutine& g) {
   const std::optional<rt::Registers> registers = registers_of(g);
   if (!registers) return " its stack is not known";
   std::vector<Frame> frames = backtrace_from(*registers, &g).frames;
-  // From the call into the runtime or libc outwards.
+  // Of the innermost library's frames, only the one that the program called is of interest.
   while (frames.size() > 1 && frames[1].object == frames[0].object) frames.erase(frames.begin());
   return list_frames(frames);
 }

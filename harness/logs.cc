@@ -18,7 +18,7 @@ ProcessorRecord read_slot(const rt::StopEntry& entry, const rt::StopSlot& slot) 
   p.activity = slot.activity;
   const Time arrived = slot.arrived.load();
   if (arrived == Time{} && !entry.timed_out) {
-    // It left just as the request was being made, and never saw it.
+    // This P stopped running just as the request was made, and so the stop never waited for it.
     if (p.activity == Activity::kRunning) p.activity = Activity::kSyscall;
     if (p.activity == Activity::kRuntime) p.activity = Activity::kIdle;
   }

@@ -49,9 +49,10 @@ RequestSchedule::RequestSchedule(const Config& config, Time start)
 void RequestSchedule::serve(const SeenStop& stop) {
   if (complete_) return;
   const Duration at_request = clock_ + std::max(stop.requested - running_since_, Duration{});
-  // Requests that are overdue, as when the OS kept the requester from its CPU, share this stop from
-  // its beginning. Letting the clock wait for the requester would give each a stop of its own, but
-  // would also skip time outside long stretches only. So it does that just while there are none.
+  // A request is overdue if the OS has kept the requester from its CPU. There are two ways to serve
+  // it. If the program's clock goes on, every overdue request shares this stop. If the clock waits
+  // for the requester, each gets a stop of its own, but the time that is skipped is never inside a
+  // long stretch, which would bias the sample. So it waits only until the first long stretch.
   const bool clock_may_wait = stop.is_requested && longest_waits_.front() == Duration{};
   clock_ = clock_may_wait ? std::min(at_request, due_) : at_request;
   note_lateness(stop);
@@ -67,7 +68,7 @@ void RequestSchedule::serve(const SeenStop& stop) {
 
 void RequestSchedule::resume_at(Time time) {
   running_since_ = std::max(running_since_, time);
-  // Most of the early requests are thinned out later, which is not worth many long collections. The
+  // Most of the early requests are thinned out later, so they are not worth long collections. The
   // shortest of a few pauses is the one that the OS disturbed least.
   std::rotate(recent_standstills_.begin(), recent_standstills_.begin() + 1,
               recent_standstills_.end());
@@ -83,7 +84,7 @@ void RequestSchedule::note_lateness(const SeenStop& stop) {
   longest_waits_.back() = std::max(longest_waits_.back(), wait);
   std::sort(longest_waits_.begin(), longest_waits_.end(), std::greater<>());
 
-  // Threads that never come wait for nobody.
+  // Stops can pull threads into step only if several are late, and those do arrive in the end.
   if (stop.late_threads == 1 || stop.timed_out) return;
   ++crowded_stops_;
   longest_crowded_wait_ = std::max(longest_crowded_wait_, wait);

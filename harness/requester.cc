@@ -28,7 +28,7 @@ void busy_wait(Duration at_most, Done done) {
   }
 }
 
-// Until every other P is running the workload, or has found nothing to run.
+// Waits until every other P is running the workload, or has found nothing to run.
 void await_workload() {
   busy_wait(kLongestStart, [] {
     int settled = rt::shared.idle.load();
@@ -41,7 +41,7 @@ void await_workload() {
   });
 }
 
-// Until no P is waiting for the thread that was woken to run it. Stops would find such a P idle.
+// Waits until each P for which a thread was woken has that thread. A stop would find it idle.
 void await_woken_threads() {
   busy_wait(kLongestStart, [] {
     return std::count_if(rt::processors.begin(), rt::processors.end(), [](const rt::Processor& p) {

@@ -22,9 +22,9 @@ namespace {
 using detail::Contents;
 
 constinit BlockMap blocks;
-// No stop holds a thread that has no P. So such a thread takes this to free a block, and waits
-// while a collector scans: the block may be unmapped, or have been copied to where the scan has
-// been.
+// A thread that has no P may run during a stop. So such a thread takes this to free a block, and
+// waits while a collector scans: the block may be unmapped, or have been copied to where the scan
+// has been.
 ScanLock scanning;
 
 std::atomic<bool> pointers_are_cast;

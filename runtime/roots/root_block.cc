@@ -2,8 +2,8 @@
 // while a goroutine frees it, and a map of the live ones is all that it needs.
 //
 // A thread with a P hands a block's pointers to the marker before it changes them. A thread with
-// none cannot, and no stop holds it either. It makes its change under a lock that every scan takes,
-// and while a snapshot is unfinished it leaves the old pointers for the marker to collect.
+// none cannot, and it may run during a stop. It makes its change under a lock that every scan
+// takes, and while a snapshot is unfinished it leaves the old pointers for the marker to collect.
 #include "runtime/roots/root_block.h"
 
 #include <pthread.h>

@@ -19,7 +19,7 @@ constexpr Duration kPatience = microseconds(3);
 // really lasts longer still.
 constexpr Duration kLongestPatience = microseconds(48);
 constexpr Duration kWorthStealing = microseconds(10);
-// With nothing to steal, about what it costs to put a thread to sleep and wake it.
+// With nothing to steal, a thread spins for about as long as a sleep and a wake-up would take.
 constexpr std::uint32_t kSpinRounds = 12;
 
 void pause_for(Duration duration) {
@@ -62,7 +62,8 @@ Goroutine* steal(Machine& m, Spin& spin) {
   const std::uint32_t switches = holder->switches.load();
   pause_for(spin.patience);
   if (holder->switches.load() != switches || detail::stop_requested()) {
-    // If we slept, its next switch would only have to wake us.
+    // That P is passing goroutines along. If this thread slept, the next switch would have to wake
+    // it again, so it goes on spinning.
     spin.patience = std::min(2 * spin.patience, kLongestPatience);
     if (!cpus_are_short()) spin.rounds_left = kSpinRounds;
     return nullptr;

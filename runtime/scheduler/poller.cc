@@ -120,7 +120,8 @@ void resume_waiters(Processor* p, GoroutineList& woken) {
     return;
   }
   {
-    // One step, or they could run and end before a check for deadlock stops counting them.
+    // They are queued and taken off the count under one lock. Otherwise they could run and end
+    // while the check for a deadlock still counted them as waiting for a timer or a socket.
     const std::lock_guard guard(shared.lock);
     while (Goroutine* g = global.pop()) shared.queue.push(*g);
     shared.external_waits.fetch_sub(count);

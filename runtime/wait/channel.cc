@@ -34,7 +34,7 @@ template <bool kSends>
   return operation.delivered;
 }
 
-// Taking the lock waits for every store before it, so as few as possible come first.
+// Taking the lock waits until every earlier store is complete, so few stores come before it.
 template <bool kSends>
 [[gnu::always_inline]] inline bool perform(Channel& channel, void* element) {
   bool delivered = true;

@@ -50,8 +50,8 @@ std::FILE* __wrap_fopencookie(void* cookie, const char* mode, cookie_io_function
   if (functions.seek != nullptr) locked.seek = call_locked<&Functions::seek, off64_t*, int>;
   auto* stream = new Stream{cookie, functions};
 #ifdef __SANITIZE_ADDRESS__
-  __lsan_ignore_object(
-      stream);  // the sanitizer keeps the cookie where its leak check does not look
+  // The sanitizer keeps the cookie where its leak check does not look.
+  __lsan_ignore_object(stream);
 #endif
   std::FILE* file = fopencookie(stream, mode, locked);
   if (file == nullptr) delete stream;

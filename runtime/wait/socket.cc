@@ -76,8 +76,12 @@ void shut(PollEntry& entry, bool abandon) {
 class Call {
  public:
   Call(void* entry, const char* action) : entry_(static_cast<PollEntry*>(entry)), action_(action) {
-    bool open = entry_ != nullptr;
-    if (open) update(*entry_, [&] { entry_->calls += open = !entry_->closed; });
+    if (entry_ == nullptr) throw_error(EBADF, action);
+    bool open = false;
+    update(*entry_, [&] {
+      open = !entry_->closed;
+      if (open) ++entry_->calls;
+    });
     if (!open) throw_error(EBADF, action);
   }
   ~Call() {
@@ -158,7 +162,8 @@ Socket::Socket(int descriptor) {
     const rt::Region region;
     const std::lock_guard guard(entry.lock);
     entry.descriptor = descriptor;
-    entry.closed = entry.abandoned = false;
+    entry.closed = false;
+    entry.abandoned = false;
   }
   fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) | O_NONBLOCK);
   if (const int error = watch(entry); error != 0) {
