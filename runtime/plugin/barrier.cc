@@ -127,7 +127,30 @@ void preserve_bytes_before(gimple* statement, Steps find_address, tree address, 
   test_before(statement, find_address, unshare_expr(address), preserve);
 }
 
+// In `*place = f()` for a struct, the call is the store. Marking may begin while it runs, so the
+// result goes to a temporary. Returns the assignment that then stores it, or `call` itself if the
+// result is constructed in place or the call never returns.
+gimple* separate_store(gcall* call) {
+  tree place = gimple_call_lhs(call);
+  if (TREE_ADDRESSABLE(TREE_TYPE(place)) || gimple_call_return_slot_opt_p(call)) return call;
+  edge onward = stmt_ends_bb_p(call) ? find_fallthru_edge(gimple_bb(call)->succs) : nullptr;
+  if (stmt_ends_bb_p(call) && !onward) return call;
+
+  tree result = create_tmp_var(TREE_TYPE(place));
+  gimple_call_set_lhs(call, result);
+  gassign* store = gimple_build_assign(place, result);
+  gimple_set_location(store, gimple_location(call));
+  if (onward) {
+    gsi_insert_on_edge_immediate(onward, store);
+  } else {
+    gimple_stmt_iterator at = gsi_for_stmt(call);
+    gsi_insert_after(&at, store, GSI_SAME_STMT);
+  }
+  return store;
+}
+
 void guard_assignment(gimple* statement) {
+  if (auto* call = dyn_cast<gcall*>(statement)) statement = separate_store(call);
   tree place = gimple_get_lhs(statement);
   // A bit-field has no address, so the barrier covers the object that holds it.
   if (TREE_CODE(place) == COMPONENT_REF && DECL_BIT_FIELD_TYPE(TREE_OPERAND(place, 1))) {
@@ -150,6 +173,7 @@ void guard_assignment(gimple* statement) {
 // The runtime's function takes the first `count` arguments of the built-in, and returns the same.
 void hand_to_runtime(gimple* call, const char* name, unsigned count) {
   std::vector<tree> arguments;
+  arguments.reserve(count);
   for (unsigned i = 0; i < count; ++i) arguments.push_back(gimple_call_arg(call, i));
   gcall* replacement = call_runtime(name, gimple_call_return_type(as_a<gcall*>(call)), arguments);
   gimple_call_set_lhs(replacement, gimple_call_lhs(call));

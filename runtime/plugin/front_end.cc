@@ -9,8 +9,10 @@ auto plain_signature(Result (*)(Parameters...)) -> Result (*)(Parameters...);
 
 // GCC binds all of a plug-in's symbols as it loads it. These exist only in the C++ compiler, so
 // they are declared again as weak, and are called only if is_cxx().
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name that is declared
 #define STW_ONLY_IN_CXX(function) \
   extern std::remove_pointer_t<decltype(plain_signature(function))> function __attribute__((weak))
+// NOLINTEND(bugprone-macro-parentheses)
 STW_ONLY_IN_CXX(build_lang_decl_loc);
 STW_ONLY_IN_CXX(clear_fold_cache);
 STW_ONLY_IN_CXX(cp_walk_subtrees);

@@ -37,6 +37,19 @@ TEST(RawBarrier, CoversUntypedStoresInTheOnlyFileThatMakesObjects) {
   }
 }
 
+TEST(RawBarrier, ComesAfterTheCallWhoseResultIsStored) {
+  for (const std::string result : {"long* at; long* end;", "long* many[9];"}) {
+    const Outcome assembly = assembly_of({"struct Range { " + result + R"( };
+      struct Guard { ~Guard(); };
+      extern "C" Range next_range();
+      void advance(Range* range) { const Guard guard; *range = next_range(); })",
+                                          {"-fchecking"}});
+    ASSERT_TRUE(assembly.mentions("stw_marking")) << assembly.output;
+    EXPECT_LT(assembly.output.find("next_range"), assembly.output.find("stw_marking"))
+        << assembly.output;
+  }
+}
+
 TEST(RawBarrier, IsLeftOutWhereNoOtherGoroutineCanHoldThePlace) {
   EXPECT_FALSE(has_barrier(R"(
     #include <string>
