@@ -136,9 +136,9 @@ TEST(HeapTypes, AThreadLocalPointerToATypeMadeElsewhereIsCaughtByTheLinker) {
 TEST(HeapTypes, AThreadLocalStreamOrLiteralIsAllowedBesideHeapText) {
   const Outcome outcome = build_module({kPrelude + R"(
     #include <sstream>
-    thread_local std::ostringstream log;
+    thread_local std::ostringstream out;
     thread_local const char* name;
-    void* f() { log << name; return make_array<char>(8); })"},
+    void* f() { out << name; return make_array<char>(8); })"},
                                        {"-fplugin-arg-stwcheck-allow-thread-local"});
   EXPECT_EQ(outcome.output, "");
 }
