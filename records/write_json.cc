@@ -1,5 +1,7 @@
-#include <rapidjson/encodings.h>
+#include <rapidjson/filewritestream.h>
 #include <rapidjson/memorystream.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
 #include <charconv>
 #include <cmath>
@@ -12,24 +14,22 @@ namespace {
 
 using json::kIsA;
 
-void append_string(std::string& out, std::string_view text) {
-  out += '"';
-  for (std::size_t length = 1; !text.empty(); text.remove_prefix(length)) {
+// RapidJSON would copy or refuse bytes that are not UTF-8, and users' text may hold any.
+std::string as_utf8(std::string_view text) {
+  std::string repaired;
+  while (!text.empty()) {
     rapidjson::MemoryStream bytes(text.data(), text.size());
     unsigned code = 0;
     const bool valid = rapidjson::UTF8<>::Decode(bytes, &code);
-    length = valid ? bytes.Tell() : 1;
-    if (!valid) {
-      out += "\uFFFD";
-    } else if (code < 0x20) {
-      out += code < 0x10 ? "\\u000" : "\\u001";
-      out += "0123456789abcdef"[code % 16];
-    } else {
-      if (code == '"' || code == '\\') out += '\\';
-      out += text.substr(0, length);
-    }
+    repaired += valid ? text.substr(0, bytes.Tell()) : "\uFFFD";
+    text.remove_prefix(valid ? bytes.Tell() : 1);
   }
-  out += '"';
+  return repaired;
+}
+
+void write_string(auto& writer, std::string_view text) {
+  const std::string repaired = as_utf8(text);
+  writer.String(repaired.data(), static_cast<rapidjson::SizeType>(repaired.size()));
 }
 
 template <class T>
@@ -43,29 +43,31 @@ bool is_set(const T& value) {
   }
 }
 
-// Each element of a list of records starts a line, unless it is part of a stop.
+// Writes one JSON value, from the records of schema.h.
 class Encoder {
  public:
-  explicit Encoder(std::FILE* file, const void* omitted = nullptr)
-      : file_(file), omitted_(omitted) {}
-  Encoder(const Encoder&) = delete;
-  Encoder& operator=(const Encoder&) = delete;
-  ~Encoder() { flush(); }
+  // The field at the address `omitted` is left out.
+  Encoder(rapidjson::FileWriteStream& stream, const void* omitted)
+      : stream_(stream), writer_(stream), omitted_(omitted) {}
 
   template <class T>
   void put(const T& value) {
     if constexpr (std::is_same_v<T, bool>) {
-      out_ += value ? "true" : "false";
-    } else if constexpr (std::is_arithmetic_v<T>) {
-      put_number(value);
+      writer_.Bool(value);
+    } else if constexpr (std::is_floating_point_v<T>) {
+      put_real(value);
+    } else if constexpr (std::is_unsigned_v<T>) {
+      writer_.Uint64(value);
+    } else if constexpr (std::is_integral_v<T>) {
+      writer_.Int64(value);
     } else if constexpr (std::is_enum_v<T>) {
-      append_string(out_, name_of(value));
+      write_string(writer_, name_of(value));
     } else if constexpr (std::is_same_v<T, std::string>) {
-      append_string(out_, value);
+      write_string(writer_, value);
     } else if constexpr (kIsA<T, std::variant>) {
       std::visit([this](const auto& held) { this->put(held); }, value);
     } else if constexpr (kIsA<T, std::optional>) {
-      value ? put(*value) : void(out_ += "null");
+      value ? put(*value) : void(writer_.Null());
     } else if constexpr (kIsA<T, std::vector>) {
       put_list(value);
     } else {
@@ -74,82 +76,96 @@ class Encoder {
   }
 
  private:
-  template <class T>
-  void put_number(T value) {
-    if (!std::isfinite(static_cast<double>(value))) return void(out_ += "null");
+  // Writer::Double would add ".0" to the whole numbers that most metrics are.
+  void put_real(double value) {
+    if (!std::isfinite(value)) return void(writer_.Null());
     std::array<char, 32> digits{};
-    out_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+    const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
+    writer_.RawValue(digits.data(), end - digits.data(), rapidjson::kNumberType);
   }
 
+  // Each record of a list gets a line of its own, unless it is part of a stop.
   template <class T>
   void put_list(const std::vector<T>& list) {
     constexpr bool kOnOneLine = std::is_same_v<T, std::string> || std::is_same_v<T, Frame> ||
                                 std::is_same_v<T, ProcessorRecord> || std::is_same_v<T, Spell>;
-    out_ += '[';
+    writer_.StartArray();
     for (const T& element : list) {
-      if (&element != list.data()) out_ += ',';
-      if (!kOnOneLine) out_ += "\n ";
-      put(element);
-      if (out_.size() > 1 << 16) flush();
+      if constexpr (kOnOneLine) {
+        put(element);
+      } else {
+        put_on_new_line(element);
+      }
     }
-    out_ += ']';
+    writer_.EndArray();
+  }
+
+  // The writer has no call for white space. It is given the line break as if that were the
+  // element, so that the comma comes first, and a second writer then adds the element itself.
+  template <class T>
+  void put_on_new_line(const T& element) {
+    constexpr std::string_view kLineBreak = "\n ";
+    writer_.RawValue(kLineBreak.data(), kLineBreak.size(), rapidjson::kObjectType);
+    Encoder(stream_, omitted_).put(element);
   }
 
   template <class T>
   void put_object(const T& object) {
-    bool first = true;
-    const auto put_member = [&](std::string_view key, const auto& value) {
-      if (!std::exchange(first, false)) out_ += ',';
-      append_string(out_, key);
-      out_ += ':';
-      put(value);
-    };
-    out_ += '{';
+    writer_.StartObject();
     if constexpr (kIsA<T, std::map>) {
-      for (const auto& [key, value] : object) put_member(key, value);
+      for (const auto& [key, value] : object) {
+        write_string(writer_, key);
+        put(value);
+      }
     } else {
-      json::fields(object, [&](std::string_view key, const auto& value, json::Presence presence) {
+      json::fields(object, [&](const char* key, const auto& value, json::Presence presence) {
         if (presence == json::kNever || &value == omitted_) return;
-        if (presence != json::kIfSet || is_set(value)) put_member(key, value);
+        if (presence == json::kIfSet && !is_set(value)) return;
+        writer_.Key(key);
+        put(value);
       });
     }
-    out_ += '}';
+    writer_.EndObject();
   }
 
-  void flush() {
-    std::fwrite(out_.data(), 1, out_.size(), file_);
-    out_.clear();
-  }
-
-  std::FILE* file_;
+  rapidjson::FileWriteStream& stream_;
+  rapidjson::Writer<rapidjson::FileWriteStream> writer_;
   const void* omitted_;
-  std::string out_;
 };
+
+template <class T>
+void write_value(std::FILE* file, const T& value, const void* omitted = nullptr) {
+  std::array<char, 4096> buffer{};
+  rapidjson::FileWriteStream stream(file, buffer.data(), buffer.size());
+  Encoder(stream, omitted).put(value);
+  stream.Flush();
+}
 
 }  // namespace
 
 ResultWriter::ResultWriter(std::FILE* file, Values context)
     : file_(file), context_(std::move(context)) {
   std::fprintf(file_, "{\"format\":%d,\n\"context\":", json::kFormat);
-  Encoder(file_).put(context_);
+  write_value(file_, context_);
   std::fputs(",\n\"runs\":[", file_);
 }
 
 void ResultWriter::add(const RunRecord& run) {
   std::fputs(std::exchange(empty_, false) ? "\n" : ",\n", file_);
-  Encoder(file_, run.context == context_ ? &run.context : nullptr).put(run);
+  write_value(file_, run, run.context == context_ ? &run.context : nullptr);
 }
 
 void ResultWriter::finish() { std::fputs("\n]}\n", file_); }
 
 void write_declarations(std::FILE* file, std::vector<WorkloadInfo> workloads) {
-  Encoder(file).put(json::Module{std::move(workloads)});
+  write_value(file, json::Module{std::move(workloads)});
 }
 
 std::string json_string(std::string_view text) {
-  std::string quoted;
-  append_string(quoted, text);
-  return quoted;
+  rapidjson::StringBuffer quoted;
+  rapidjson::Writer<rapidjson::StringBuffer> writer(quoted);
+  write_string(writer, text);
+  return quoted.GetString();
 }
 
 }  // namespace stw::lab

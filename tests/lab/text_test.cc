@@ -46,7 +46,7 @@ TEST(UsersText, StaysTextInEveryFormat) {
   EXPECT_EQ(escape_html("<a href='x'>&\""), "&lt;a href=&#39;x&#39;&gt;&amp;&quot;");
   EXPECT_EQ(escape_markdown("a|`b`"), "a\\|\\`b\\`");
   EXPECT_EQ(printable("a\033[2J\n"), "a [2J ");
-  EXPECT_EQ(json_string("a\"\\\n\xC3\xA9\xC3"), "\"a\\\"\\\\\\u000a\u00E9\uFFFD\"");
+  EXPECT_EQ(json_string("a\"\\\n\xC3\xA9\xC3"), "\"a\\\"\\\\\\n\u00E9\uFFFD\"");
   EXPECT_EQ(shorten("\u00E9\u00E9\u00E9\u00E9", 3), "\u00E9\u00E9…");
 
   std::set<std::string> taken;
