@@ -65,10 +65,11 @@ foreach(directory IN LISTS STWLAB_INCLUDE_DIRS)
     stwlab_stage("${directory}/${header}" "${PROJECT_BINARY_DIR}/include/${header}" toolchain_files)
   endforeach()
 endforeach()
-# The command recompiles a built-in workload for another poll spacing.
-file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/workloads/*.h")
-foreach(header IN LISTS headers)
-  stwlab_stage("${PROJECT_SOURCE_DIR}/${header}" "${STWLAB_SUPPORT_DIR}/src/${header}" toolchain_files)
+# The command compiles a built-in workload itself if it has not been built, or for other flags.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+  "${PROJECT_SOURCE_DIR}/workloads/*.h" "${PROJECT_SOURCE_DIR}/workloads/*.cc")
+foreach(source IN LISTS sources)
+  stwlab_stage("${PROJECT_SOURCE_DIR}/${source}" "${STWLAB_SUPPORT_DIR}/src/${source}" toolchain_files)
 endforeach()
 
 # An empty header that every checked file includes, so that a new plug-in recompiles them all.
@@ -114,12 +115,9 @@ add_library(stwlab::stwlab ALIAS stwlab_entry)
 # on. The target workload_NAME builds all three, and stwlab_workloads every workload.
 add_custom_target(stwlab_workloads)
 function(stwlab_add_workload name source)
-  cmake_path(ABSOLUTE_PATH source)
   # ccache's base_dir shows the compiler this path instead of the absolute one.
   file(RELATIVE_PATH relative_root "${CMAKE_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/")
-  set(staged_source)
-  stwlab_stage("${source}" "${STWLAB_SUPPORT_DIR}/src/workloads/${name}.cc" staged_source)
-  add_custom_target(workload_${name} ALL DEPENDS ${staged_source})
+  add_custom_target(workload_${name} ALL)
   add_dependencies(stwlab_workloads workload_${name})
   foreach(instrumentation IN LISTS STWLAB_INSTRUMENTATIONS)
     set(module workload_${name}_${instrumentation})

@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include "lab/commands/commands.h"
 #include "lab/plan/modules.h"
+#include "lab/support/process.h"
 
 namespace stw::lab {
 namespace {
@@ -23,8 +22,8 @@ void print_entry(std::string_view name, const std::string& text) {
   put(stdout, printable(fmt::format("  {:<12} {}", name, text)) + "\n");
 }
 
-void print_workloads(const Source& source) {
-  for (const WorkloadInfo& workload : declarations_of(source, module_for(source, {}))) {
+void print_workloads(const Source& source, const Module& module) {
+  for (const WorkloadInfo& workload : declarations_of(source, module)) {
     print_entry(source.built_in.empty() ? workload.name : source.built_in, workload.description);
     for (const ParamInfo& param : workload.params) print_entry("", "  " + describe_param(param));
     if (workload.stops != WorkloadInfo{}.stops) {
@@ -40,8 +39,10 @@ int list_command(const Strings& workloads) {
   for (const std::string& name : workloads.empty() ? built_in_names() : workloads) {
     sources.push_back(find_source({name, ""}, "."));
   }
+  std::vector<Module> modules(sources.size());
+  parallel_for(sources.size(), [&](std::size_t i) { modules[i] = module_for(sources[i], {}); });
   put(stdout, "Workloads, and their parameters (--set):\n");
-  std::for_each(sources.begin(), sources.end(), print_workloads);
+  for (std::size_t i = 0; i < sources.size(); ++i) print_workloads(sources[i], modules[i]);
   if (!workloads.empty()) return kMeasured;
 
   put(stdout, "\nPolicies (--preempt):\n");

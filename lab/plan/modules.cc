@@ -45,9 +45,10 @@ const std::string& runtime_hash() {
 
 Strings built_in_names() {
   Strings names;
-  std::error_code none_built;
-  for (const auto& entry : fs::directory_iterator(prebuilt("entry"), none_built)) {
-    if (entry.path().extension() == ".so") names.push_back(entry.path().stem());
+  std::error_code none_installed;
+  for (const auto& entry :
+       fs::directory_iterator(shipped_sources() / "workloads", none_installed)) {
+    if (entry.path().extension() == ".cc") names.push_back(entry.path().stem());
   }
   std::sort(names.begin(), names.end());
   return names;
@@ -56,7 +57,7 @@ Strings built_in_names() {
 Source find_source(const Word& workload, const fs::path& directory) {
   Strings choices = built_in_names();
   if (contains(choices, workload.text)) {
-    return {workload.text, support_directory() / "src", "workloads/" + workload.text + ".cc"};
+    return {workload.text, shipped_sources(), "workloads/" + workload.text + ".cc"};
   }
   const fs::path file = fs::path(workload.text).lexically_normal();
   if (!is_cxx_source(file)) {

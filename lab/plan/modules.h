@@ -32,6 +32,9 @@ struct Module {
 // Of libstwlab.so and the plug-in. It changes when a policy or a collector is edited and rebuilt.
 const std::string& runtime_hash();
 
+// The folder that holds workloads/, with the source of every built-in workload.
+inline fs::path shipped_sources() { return support_directory() / "src"; }
+// Includes those that have not been built, which module_for() compiles from their source.
 Strings built_in_names();
 // Throws BadInput if `workload` is neither a built-in nor a source file.
 Source find_source(const Word& workload, const fs::path& directory);

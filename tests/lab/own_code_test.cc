@@ -144,6 +144,19 @@ TEST_F(OwnCode, ABuiltInIsCompiledAgainForAnotherPollSpacing) {
   EXPECT_EQ(succeed("ls cache/*.so | wc -l"), "1\n");
 }
 
+TEST_F(OwnCode, ABuiltInThatHasNotBeenBuiltIsCompiledFromItsSource) {
+  const std::string table = succeed(R"sh(built=$(dirname "$(command -v stwlab)")/..
+      mkdir -p copy/bin copy/lib/stwlab
+      cp "$built/bin/stwlab" copy/bin
+      ln -s "$built/include" copy
+      ln -s "$built/lib/libstwlab.so" copy/lib
+      ln -s "$built"/lib/stwlab/* copy/lib/stwlab
+      rm copy/lib/stwlab/workloads
+      copy/bin/stwlab run idle --preempt prologue --stops 3 --gap 1ms)sh");
+  EXPECT_TRUE(mentions(table, "idle"));
+  EXPECT_EQ(succeed("ls cache/*.so | wc -l"), "1\n");
+}
+
 TEST_F(OwnCode, TheCompilerSpeaksForItself) {
   write("bad.cc", "\nint x = nonsense;");
   const Answer answer = shell("stwlab run bad.cc");
