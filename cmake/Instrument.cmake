@@ -1,6 +1,6 @@
 # How checked code is compiled and linked. The flags are written once, here, and reach three users:
 # the targets stwlab::entry, stwlab::loop and stwlab::page, the installed package, and the files
-# in lib/stwlab/flags with which the stwlab command compiles a user's workload.
+# in lib/stwlab/flags with which the stwlab command compiles a user's files.
 
 set(STWLAB_INSTRUMENTATIONS entry loop page)
 set(STWLAB_DEFAULT_POLL_SPACING 250)
@@ -15,8 +15,8 @@ foreach(operator_new _Znwm _Znam)
     ${operator_new}St11align_val_tRKSt9nothrow_t)
 endforeach()
 list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
-set(link_flags
-  -Wl,-z,now -Wl,-z,nodelete "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map" ${wrapped})
+set(module_link_flags -Wl,-z,now -Wl,-z,nodelete "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map")
+set(link_flags ${module_link_flags} ${wrapped})
 
 set(common_compile_flags
   "-fplugin=@PREFIX@/lib/stwlab/stwcheck.so"
@@ -82,7 +82,12 @@ add_custom_target(stwlab_toolchain ALL DEPENDS ${toolchain_files} "${plugin_stam
 
 stwlab_write_flags(compiler "${STWLAB_COMPILER}")
 stwlab_write_flags(spacing ${STWLAB_DEFAULT_POLL_SPACING})
-stwlab_write_flags(link -shared ${link_flags} -Wl,-z,defs "@PREFIX@/lib/libstwlab.so" ${STWLAB_SANITIZER_FLAGS})
+set(command_compile_flags -std=gnu++20 -O2 "-I@PREFIX@/include" ${STWLAB_SANITIZER_FLAGS})
+set(command_link_flags -shared -Wl,-z,defs "@PREFIX@/lib/libstwlab.so" ${STWLAB_SANITIZER_FLAGS})
+stwlab_write_flags(link ${link_flags} ${command_link_flags})
+# A user's policy or collector is part of the runtime, and so is compiled like it: without checks.
+stwlab_write_flags(unchecked ${command_compile_flags} -g -fPIC -fno-semantic-interposition -fno-plt)
+stwlab_write_flags(link-unchecked ${module_link_flags} ${command_link_flags})
 
 add_library(stwlab_link_rules INTERFACE)
 stwlab_locate_flags(link_flags ${link_flags})
@@ -96,7 +101,7 @@ foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
   endif()
 
   list(TRANSFORM definitions PREPEND -D OUTPUT_VARIABLE definition_flags)
-  stwlab_write_flags(${name} -std=gnu++20 -O2 "-I@PREFIX@/include" ${flags} ${definition_flags} ${STWLAB_SANITIZER_FLAGS})
+  stwlab_write_flags(${name} ${command_compile_flags} ${flags} ${definition_flags})
 
   # The checks without the runtime, for the plug-in's own tests and benchmarks.
   add_library(stwlab_${name}_checks INTERFACE)

@@ -199,10 +199,10 @@ PollCosts read_poll_costs(std::FILE* file, const std::string& name) {
   return costs.poll_cost;
 }
 
-std::vector<WorkloadInfo> read_declarations(std::FILE* file, const std::string& name) {
-  json::Module module;
-  parse(file, name, json::slot_for(module), [](const void*) {});
-  return module.workloads;
+Declarations read_declarations(std::FILE* file, const std::string& name) {
+  Declarations declared;
+  parse(file, name, json::slot_for(declared), [](const void*) {});
+  return declared;
 }
 
 }  // namespace stw::lab

@@ -41,8 +41,8 @@ class ResultWriter {
 PollCosts read_poll_costs(std::FILE* file, const std::string& name);
 
 // How the runner tells the command what a module declares.
-void write_declarations(std::FILE* file, std::vector<WorkloadInfo> workloads);
-std::vector<WorkloadInfo> read_declarations(std::FILE* file, const std::string& name);
+void write_declarations(std::FILE* file, const Declarations& declared);
+Declarations read_declarations(std::FILE* file, const std::string& name);
 
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);

@@ -20,6 +20,15 @@ struct SourceLine {
   std::string text;
 };
 
+// The file from which a run took the user's own policy or collector.
+struct OwnSource {
+  std::string file;
+  std::string hash;
+  // These two are a policy's traits, kept so that a report does not need the file.
+  std::string instrumentation = {};
+  std::optional<Reach> reach = {};
+};
+
 struct RunRecord : detail::WorkloadResult {
   std::string id;  // equal for the same cell, seed and source: how a sweep knows what is done
   std::string workload;
@@ -27,6 +36,8 @@ struct RunRecord : detail::WorkloadResult {
   std::vector<std::string> derived_params;  // those that followed from the number of Ps
   std::string preempt;
   std::string gc;
+  std::optional<OwnSource> preempt_source;  // absent for a built-in policy
+  std::optional<OwnSource> gc_source;       // absent for a built-in collector
   std::uint64_t seed = 0;
   Values settings;
   std::vector<std::string> derived_settings;  // those that the run chose for itself
@@ -37,6 +48,20 @@ struct RunRecord : detail::WorkloadResult {
   Values context;  // of the machine; the file stores it only where it differs from the file's
   std::int64_t steal_ns = 0;
   std::vector<SourceLine> source_lines;  // those that its holdouts name
+};
+
+// A policy or a collector. Only a policy has an instrumentation and a reach.
+struct Registered {
+  std::string name;
+  std::string instrumentation = {};
+  std::optional<Reach> reach = {};
+};
+
+// What a module adds to the process that loads it.
+struct Declarations {
+  std::vector<WorkloadInfo> workloads;
+  std::vector<Registered> policies;
+  std::vector<Registered> collectors;
 };
 
 // From bench/polls: the time with checks over the time with none, for each instrumentation.
@@ -92,6 +117,9 @@ constexpr auto names_of(EndedBy) {
 }
 constexpr auto names_of(TraceKind) {
   return std::array{"goroutine", "syscall", "mark", "hand-off", "signal-sent", "signal-refused"};
+}
+constexpr auto names_of(Reach) {
+  return std::array{"runtime-calls", "function-entries", "loops", "own-code", "anywhere"};
 }
 constexpr auto names_of(ParamType) { return std::array{"bool", "integer", "real", "text"}; }
 

@@ -30,10 +30,6 @@ struct PollCostFile {
   PollCosts poll_cost;
 };
 
-struct Module {
-  std::vector<WorkloadInfo> workloads;
-};
-
 template <class T, class Record>
 concept Is = std::is_same_v<std::remove_const_t<T>, Record>;
 
@@ -48,7 +44,9 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("params", run.params, kAlways);
   field("derived_params", run.derived_params, kIfSet);
   field("preempt", run.preempt, kRequired);
+  field("preempt_source", run.preempt_source, kIfSet);
   field("gc", run.gc, kRequired);
+  field("gc_source", run.gc_source, kIfSet);
   field("procs", run.procs, kRequired);
   field("seed", run.seed, kAlways);
   field("settings", run.settings, kAlways);
@@ -78,6 +76,13 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("requests", run.requests, kAlways);
   field("stalls", run.stalls, kAlways);
   field("trace", run.trace, kIfSet);
+}
+
+void fields(Is<OwnSource> auto& source, auto&& field) {
+  field("file", source.file, kRequired);
+  field("hash", source.hash, kRequired);
+  field("instrumentation", source.instrumentation, kIfSet);
+  field("reach", source.reach, kIfSet);
 }
 
 void fields(Is<StopRecord> auto& stop, auto&& field) {
@@ -177,8 +182,16 @@ void fields(Is<PollCostFile> auto& file, auto&& field) {
 
 void fields(Is<PollCost> auto& cost, auto&& field) { field("geomean", cost.geomean, kRequired); }
 
-void fields(Is<Module> auto& module, auto&& field) {
-  field("workloads", module.workloads, kRequired);
+void fields(Is<Declarations> auto& declared, auto&& field) {
+  field("workloads", declared.workloads, kRequired);
+  field("policies", declared.policies, kRequired);
+  field("collectors", declared.collectors, kRequired);
+}
+
+void fields(Is<Registered> auto& registered, auto&& field) {
+  field("name", registered.name, kRequired);
+  field("instrumentation", registered.instrumentation, kIfSet);
+  field("reach", registered.reach, kIfSet);
 }
 
 void fields(Is<WorkloadInfo> auto& workload, auto&& field) {

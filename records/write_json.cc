@@ -67,7 +67,7 @@ class Encoder {
     } else if constexpr (kIsA<T, std::variant>) {
       std::visit([this](const auto& held) { this->put(held); }, value);
     } else if constexpr (kIsA<T, std::optional>) {
-      value ? put(*value) : void(writer_.Null());
+      put_optional(value);
     } else if constexpr (kIsA<T, std::vector>) {
       put_list(value);
     } else {
@@ -76,9 +76,21 @@ class Encoder {
   }
 
  private:
+  template <class T>
+  void put_optional(const std::optional<T>& value) {
+    if (value) {
+      put(*value);
+    } else {
+      writer_.Null();
+    }
+  }
+
   // Writer::Double would add ".0" to the whole numbers that most metrics are.
   void put_real(double value) {
-    if (!std::isfinite(value)) return void(writer_.Null());
+    if (!std::isfinite(value)) {
+      writer_.Null();
+      return;
+    }
     std::array<char, 32> digits{};
     const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
     writer_.RawValue(digits.data(), end - digits.data(), rapidjson::kNumberType);
@@ -157,8 +169,8 @@ void ResultWriter::add(const RunRecord& run) {
 
 void ResultWriter::finish() { std::fputs("\n]}\n", file_); }
 
-void write_declarations(std::FILE* file, std::vector<WorkloadInfo> workloads) {
-  write_value(file, json::Module{std::move(workloads)});
+void write_declarations(std::FILE* file, const Declarations& declared) {
+  write_value(file, declared);
 }
 
 std::string json_string(std::string_view text) {

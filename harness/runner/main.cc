@@ -1,12 +1,15 @@
 // The process in which a workload runs. Only the stwlab command starts it:
 //
-//   runner MODULE        answers with what the module declares
-//   runner MODULE NAME   reads a run without measurements, measures NAME, and answers with the run
+//   runner describe MODULE          answers with what the module declares
+//   runner measure NAME MODULE...   reads a run without measurements, loads the modules, measures
+//                                   the workload NAME, and answers with the run
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <span>
 
 #include "harness/runner/request.h"
 #include "harness/workload_run.h"
@@ -26,11 +29,28 @@ const WorkloadInfo& find_workload(std::string_view name) {
   throw std::runtime_error("the module declares no workload " + std::string(name));
 }
 
-void measure(const char* module, std::string_view name, std::FILE* reply) {
+// Removes only the first of each name, so that a module which takes a name again is still seen to.
+void remove_built_ins(std::vector<Registered>& all, const std::vector<Registered>& built_ins) {
+  for (const Registered& built_in : built_ins) {
+    all.erase(std::ranges::find(all, built_in.name, &Registered::name));
+  }
+}
+
+void describe(const char* module, std::FILE* reply) {
+  const Declarations built_in = registered_so_far();
+  load(module);
+  Declarations added = registered_so_far();
+  remove_built_ins(added.policies, built_in.policies);
+  remove_built_ins(added.collectors, built_in.collectors);
+  added.workloads.assign(detail::declared_workloads().begin(), detail::declared_workloads().end());
+  write_declarations(reply, added);
+}
+
+void measure(std::string_view name, std::span<char* const> modules, std::FILE* reply) {
   // Never freed: the process is about to end, and a run can hold millions of records.
   static RunRecord& run = *new RunRecord;
   read_results(stdin, "request", {[](RunRecord&& request) { run = std::move(request); }});
-  load(module);
+  for (const char* module : modules) load(module);
   const Config config = config_for(run);
   const int procs = run.procs;
   static_cast<detail::WorkloadResult&>(run) =
@@ -45,7 +65,8 @@ void measure(const char* module, std::string_view name, std::FILE* reply) {
   writer.finish();
 }
 
-// No destructors and no atexit: frozen goroutines may hold any lock, that of stdout too.
+// Runs no destructors and no atexit handlers, since a frozen goroutine may hold any lock that they
+// would take. That includes the lock of stdout.
 [[noreturn]] void leave(int status) {
   if (ftrylockfile(stdout) == 0) std::fflush(stdout);
   _exit(status);
@@ -57,19 +78,17 @@ void measure(const char* module, std::string_view name, std::FILE* reply) {
 int main(int argc, char** argv) {
   using namespace stw::lab;
   std::FILE* reply = fdopen(kReplyDescriptor, "w");
-  if (reply == nullptr || argc < 2 || argc > 3) {
+  if (reply == nullptr || argc < 3) {
     std::fputs("This program is started by `stwlab run`.\n", stderr);
     return 2;
   }
   fcntl(kReplyDescriptor, F_SETFD, FD_CLOEXEC);
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   try {
-    if (argc == 3) {
-      measure(argv[1], argv[2], reply);
+    if (std::string_view(argv[1]) == "measure") {
+      measure(argv[2], {argv + 3, argv + argc}, reply);
     } else {
-      load(argv[1]);
-      const auto& declared = stw::detail::declared_workloads();
-      write_declarations(reply, {declared.begin(), declared.end()});
+      describe(argv[2], reply);
     }
     leave(std::fflush(reply) == 0 && !std::ferror(reply) ? 0 : 1);
   } catch (const std::exception& error) {

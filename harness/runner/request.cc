@@ -34,4 +34,13 @@ Config config_for(const RunRecord& run) {
   return config;
 }
 
+Declarations registered_so_far() {
+  Declarations all;
+  for (const PolicyInfo& policy : policies()) {
+    all.policies.push_back({policy.name, policy.instrumentation, policy.reach});
+  }
+  for (const CollectorInfo& collector : collectors()) all.collectors.push_back({collector.name});
+  return all;
+}
+
 }  // namespace stw::lab

@@ -12,11 +12,18 @@ Identity match_key(const Cell& cell, const Dataset& before, const Dataset& after
                             dimension.aspect == Aspect::kMachine;
     return may_differ && !before.varies(dimension, cell) && !after.varies(dimension, cell);
   });
+  // An edit to the user's own policy or collector may be the very change that is being judged.
+  const auto ignore_version = [&](const Dimension& dimension, const std::string& name) {
+    if (before.has_versions(dimension, cell) || after.has_versions(dimension, cell)) return;
+    key[dimension] = name;
+  };
+  ignore_version(kPolicy, cell.first().preempt);
+  ignore_version(kCollector, cell.first().gc);
   return key;
 }
 
 std::string label(const Dataset& dataset, const Cell& cell) {
-  return dataset.label(cell, {kPolicy}) + " " + printable(cell.first().preempt);
+  return dataset.label(cell, {kPolicy}) + " " + printable(cell.policy.name);
 }
 
 void add_changes(std::vector<Change>& changes, const std::string& name, Measure Series::* measure,

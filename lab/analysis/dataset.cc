@@ -16,6 +16,10 @@ std::string scope_of(const Dimension& dimension, const Cell& cell) {
   return own ? cell.first().workload : "";
 }
 
+const std::string& plain_name(const Dimension& dimension, const Cell& cell) {
+  return dimension == kPolicy ? cell.first().preempt : cell.first().gc;
+}
+
 std::optional<SetUpStop> longest_set_up_stop(const RunRecord& run) {
   const auto longest = std::max_element(
       run.warmup_stops.begin(), run.warmup_stops.end(),
@@ -136,7 +140,7 @@ FileSummary Dataset::add_file(const std::string& path) {
   };
 
   Digest current;
-  std::deque<Digest> awaiting_context;  // which may come after the runs
+  std::deque<Digest> awaiting_context;  // a file may give its context after its runs
   const auto on_run = [&](RunRecord&& run) {
     Digest digest = std::exchange(current, {});
     current.position = digest.position + 1;
@@ -179,7 +183,28 @@ void Dataset::pool(Digest&& digest) {
   }
 }
 
+void Dataset::name_all(const Dimension& dimension, const Strings& built_in, Shown Cell::* shown) {
+  for (const auto& [identity, cell] : cells_) {
+    versions_[{dimension, plain_name(dimension, cell)}].insert(identity.at(dimension));
+  }
+  std::set<std::string> names;
+  for (auto& [identity, cell] : cells_) {
+    (cell.*shown).name = has_versions(dimension, cell) ? format_value(identity.at(dimension))
+                                                       : plain_name(dimension, cell);
+    names.insert((cell.*shown).name);
+  }
+  Strings order = built_in;
+  for (const std::string& name : names) add_once(order, name);
+  for (auto& [identity, cell] : cells_) {
+    (cell.*shown).position =
+        std::find(order.begin(), order.end(), (cell.*shown).name) - order.begin();
+  }
+}
+
 void Dataset::sort(const Strings& workload_order) {
+  name_all(kPolicy, names_in(policies()), &Cell::policy);
+  name_all(kCollector, names_in(collectors()), &Cell::collector);
+
   using Key = std::tuple<std::ptrdiff_t, Identity, const Cell*>;
   std::vector<Key> keys;
   std::map<std::pair<std::string, Dimension>, std::pair<Value, std::size_t>> first_values;
@@ -187,8 +212,8 @@ void Dataset::sort(const Strings& workload_order) {
   for (const auto& [identity, cell] : cells_) {
     const RunRecord& run = cell.first();
     Identity order = identity;
-    order[kCollector] = fmt::format("{:04}{}", collector_index(run.gc), run.gc);
-    order[kPolicy] = fmt::format("{:04}{}", policy_index(run.preempt), run.preempt);
+    order[kCollector] = static_cast<std::int64_t>(cell.collector.position);
+    order[kPolicy] = static_cast<std::int64_t>(cell.policy.position);
     const auto listed = std::find(workload_order.begin(), workload_order.end(), run.workload);
     keys.emplace_back(listed - workload_order.begin(), std::move(order), &cell);
 
@@ -238,9 +263,17 @@ bool Dataset::varies(const Dimension& dimension, const Cell& cell) const {
   return varying_.contains({scope_of(dimension, cell), dimension});
 }
 
+bool Dataset::has_versions(const Dimension& dimension, const Cell& cell) const {
+  const auto found = versions_.find({dimension, plain_name(dimension, cell)});
+  return found != versions_.end() && found->second.size() > 1;
+}
+
 std::string Dataset::label(const Cell& cell, const std::set<Dimension>& except) const {
   std::string text = cell.first().workload;
-  for (const auto& [dimension, value] : cell.identity) {
+  Identity shown = cell.identity;
+  shown[kPolicy] = cell.policy.name;
+  shown[kCollector] = cell.collector.name;
+  for (const auto& [dimension, value] : shown) {
     if (dimension == kWorkload || except.contains(dimension) || !varies(dimension, cell)) continue;
     text += " " + dimension.describe(value);
   }

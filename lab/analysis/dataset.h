@@ -16,14 +16,26 @@ struct SetUpStop {
   std::string source_line;
 };
 
+// A policy or a collector as tables and figures show it.
+struct Shown {
+  // The built-in ones count from 0 in the order of `stwlab list`, and all others follow by name.
+  std::size_t position = 0;
+  // It has the version only if the results hold several versions of the file.
+  std::string name;
+
+  auto operator<=>(const Shown&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
+};
+
 struct Cell {
   Identity identity;
-  // Without their stops, requests and stalls. Only the first keeps its parameters, settings and
-  // context.
+  Shown policy;  // Dataset::sort() sets this and the next
+  Shown collector;
+  // To save memory these have lost their stops, requests and stalls, and only the first keeps its
+  // parameters, settings and context.
   std::vector<RunRecord> runs;
   SeriesByKind series;              // from the runs that had no fault
   std::vector<double> utilisation;  // the least over the runs, for each of utilisation_windows()
-  // These three too are of the runs that had no fault.
+  // The next three also leave out the runs that had a fault.
   double wall_ns = 0;
   double stalled_ns = 0;  // while at least one P was in a stall
   std::optional<SetUpStop> longest_set_up_stop;
@@ -54,23 +66,27 @@ struct FileSummary {
 
 class Dataset {
  public:
-  // Utilisation takes as long to compute as all the rest.
+  // Utilisation is optional, since it takes as long to compute as all the rest.
   explicit Dataset(bool with_utilisation = false) : with_utilisation_(with_utilisation) {}
 
   void add(RunRecord&& run);
   // A run that an earlier file held too is counted once. Throws BadInput.
   FileSummary add_file(const std::string& path);
 
-  // In the order of tables. Workloads that are not in `workload_order` come by name.
+  // Puts the cells in the order of tables. Call it after the last run has been added. Workloads
+  // that are not in `workload_order` are sorted by name.
   void sort(const Strings& workload_order = {});
   const std::vector<const Cell*>& cells() const { return sorted_; }
   std::vector<Row> rows() const;
-  // The context of the first run on each.
+  // For each machine, by its name, the context of the first run on it.
   const std::map<std::string, Values>& machines() const { return machines_; }
   bool has_faults() const;
 
   // Whether cells differ in it. Parameters, settings and source count only within one workload.
   bool varies(const Dimension& dimension, const Cell& cell) const;
+  // Whether the results hold several versions of the cell's own policy or collector. `dimension` is
+  // kPolicy or kCollector.
+  bool has_versions(const Dimension& dimension, const Cell& cell) const;
   // The workload, and the dimensions that vary, but for those in `except`.
   std::string label(const Cell& cell, const std::set<Dimension>& except = {}) const;
   std::string label(const Row& row, const std::set<Dimension>& except = {}) const;
@@ -78,6 +94,7 @@ class Dataset {
  private:
   struct Digest;
   void pool(Digest&& digest);
+  void name_all(const Dimension& dimension, const Strings& built_in, Shown Cell::* shown);
 
   bool with_utilisation_;
   std::map<Identity, Cell> cells_;
@@ -86,6 +103,8 @@ class Dataset {
   std::set<std::string> fingerprints_;
   std::set<std::pair<std::string, Dimension>> varying_;  // with the workload, or "" for all
   bool mixed_kinds_ = false;
+  // The versioned names that there are for each name of a policy or a collector.
+  std::map<std::pair<Dimension, std::string>, std::set<Value>> versions_;
 };
 
 }  // namespace stw::lab

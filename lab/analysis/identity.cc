@@ -1,8 +1,5 @@
 #include "lab/analysis/identity.h"
 
-#include <stwlab/run.h>
-
-#include <algorithm>
 #include <cmath>
 
 #include "lab/support/files.h"
@@ -23,10 +20,6 @@ void add_values(Identity& identity, Aspect aspect, const Values& values, const S
   }
 }
 
-std::size_t index_in(const Strings& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) - names.begin();
-}
-
 }  // namespace
 
 std::string Dimension::name() const {
@@ -41,10 +34,14 @@ std::string Dimension::describe(const Value& value) const {
 }
 
 Identity identity_of(const RunRecord& run) {
-  Identity identity{{kWorkload, run.workload},    {kMachine, machine_name(run.context)},
-                    {kSource, run.source_hash},   {kProcs, static_cast<double>(run.procs)},
-                    {kCollector, run.gc},         {kPolicy, run.preempt},
-                    {kRuntime, run.runtime_hash}, {kBuild, run.build}};
+  Identity identity{{kWorkload, run.workload},
+                    {kMachine, machine_name(run.context)},
+                    {kSource, run.source_hash},
+                    {kProcs, static_cast<double>(run.procs)},
+                    {kCollector, versioned_name(run.gc, run.gc_source)},
+                    {kPolicy, versioned_name(run.preempt, run.preempt_source)},
+                    {kRuntime, run.runtime_hash},
+                    {kBuild, run.build}};
   add_values(identity, Aspect::kParam, run.params, run.derived_params);
   add_values(identity, Aspect::kSetting, run.settings, run.derived_settings);
   return identity;
@@ -60,14 +57,8 @@ std::string machine_name(const Values& context) {
   return hash_text(join(facts, "\n")).substr(0, 8);
 }
 
-std::size_t policy_index(const std::string& name) {
-  static const Strings names = names_in(policies());
-  return index_in(names, name);
-}
-
-std::size_t collector_index(const std::string& name) {
-  static const Strings names = names_in(collectors());
-  return index_in(names, name);
+std::string versioned_name(const std::string& name, const std::optional<OwnSource>& source) {
+  return source ? name + "@" + source->hash.substr(0, 8) : name;
 }
 
 }  // namespace stw::lab

@@ -49,8 +49,8 @@ Identity identity_of(const RunRecord& run);
 // of the host: the nodes of a cluster are one machine.
 std::string machine_name(const Values& context);
 
-// The position of a policy or a collector in `stwlab list`; past the end if it is unknown.
-std::size_t policy_index(const std::string& name);
-std::size_t collector_index(const std::string& name);
+// The name of a policy or a collector. The user's own is followed by the start of its file's hash,
+// as in "patient@1a2b3c4d", so that two versions of a file are never taken for one.
+std::string versioned_name(const std::string& name, const std::optional<OwnSource>& source);
 
 }  // namespace stw::lab

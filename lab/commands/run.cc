@@ -9,15 +9,16 @@ int run_command(const Experiment& experiment, const Outputs& outputs) {
   const Plan plan = make_plan(experiment, !outputs.trace.empty());
   Strings workloads;
   Strings params;
-  std::vector<fs::path> sources;
+  std::set<fs::path> sources;
   for (const PlannedCell& cell : plan.cells) {
     add_once(workloads, cell.request.workload);
     for (const auto& [name, value] : cell.request.params) add_once(params, name);
-    if (sources.size() < workloads.size())
-      sources.push_back(cell.source.directory / cell.source.file);
+    sources.insert(cell.source.directory / cell.source.file);
+    for (const OwnFile& own : cell.own_files)
+      sources.insert(own.source.directory / own.source.file);
   }
 
-  Presenter presenter(outputs, sources);
+  Presenter presenter(outputs, {sources.begin(), sources.end()});
   const Values context = measure_context();
   presenter.begin(context, params);
   Dataset dataset;

@@ -26,7 +26,7 @@ Shard parse_shard(const std::string& text) {
   return {static_cast<std::size_t>(index - 1), static_cast<std::size_t>(count)};
 }
 
-// A stretch of the order, so that a machine gets whole rounds as far as it can.
+// A shard takes consecutive jobs, so that each machine runs whole rounds as far as possible.
 std::vector<Job> jobs_of(const Shard& shard, const std::vector<Job>& all) {
   const auto start = [&](std::size_t index) {
     return all.begin() + static_cast<std::ptrdiff_t>(index * all.size() / shard.count);
@@ -38,9 +38,10 @@ void refuse_other_runs(std::map<std::string, Outcome> finished, const std::vecto
                        const Store& store) {
   for (const Job& job : jobs) finished.erase(job.id);
   if (finished.empty()) return;
-  throw BadInput(store.results().string() +
-                 " holds runs that this sweep would not make: its settings, a workload's source or "
-                 "the build of stwlab differ. Choose another --out.");
+  throw BadInput(
+      store.results().string() +
+      " holds runs that this sweep would not make: its settings, the source of a "
+      "workload, a policy or a collector, or the build of stwlab differ. Choose another --out.");
 }
 
 std::string hash_of(const std::vector<Job>& jobs) {

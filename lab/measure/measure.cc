@@ -19,60 +19,19 @@ std::chrono::nanoseconds time_limit(const RunRecord& request) {
   return 2 * config.duration + 3 * config.deadline + std::chrono::seconds(10);
 }
 
-void record_loss(RunRecord& run, const Exit& exit) {
-  run.outcome = exit.timed_out ? Outcome::kHung : Outcome::kCrashed;
-  run.error = "the process " + exit.describe();
-  if (exit.timed_out) {
-    run.error += fmt::format(", and was killed after {} (raise the duration if set-up is slow)",
-                             format_duration(static_cast<double>(time_limit(run).count())));
-  } else if (exit.succeeded()) {
-    run.error += " before the run was over";
-  }
-  constexpr std::size_t kQuotedBytes = 2000;
-  const std::string_view output = trim(exit.output);
-  if (output.empty()) return;
-  run.error += "; its last output was:\n";
-  run.error += output.substr(output.size() - std::min(output.size(), kQuotedBytes));
+Outcome outcome_of_loss(const Exit& exit) {
+  return exit.timed_out ? Outcome::kHung : Outcome::kCrashed;
 }
 
-RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output) {
-  RunRecord run = job.cell->request;
-  run.seed = job.seed;
-  run.id = job.id;
-
-  const File request = scratch_file();
-  const File reply = scratch_file();
-  ResultWriter writer(request.get(), {});
-  writer.add(run);
-  writer.finish();
-  std::rewind(request.get());
-
-  const CpuTimes before = cpu_times();
-  const auto start = std::chrono::steady_clock::now();
-  const Exit exit = run_process(
-      {.arguments = {support_directory() / "runner", job.cell->module, job.cell->declared_name},
-       .input = request.get(),
-       .reply = reply.get(),
-       .time_limit = time_limit(run),
-       .on_output = on_output});
-  run.wall_ns = (std::chrono::steady_clock::now() - start).count();
-  const std::int64_t steal_ns = cpu_times().steal_ns - before.steal_ns;
-
-  std::fseek(reply.get(), 0, SEEK_END);
-  if (exit.succeeded() && std::ftell(reply.get()) > 0) {
-    std::rewind(reply.get());
-    try {
-      read_results(reply.get(), "its record", {[&](RunRecord&& read) { run = std::move(read); }});
-    } catch (const BadInput& error) {
-      run.outcome = Outcome::kCrashed;
-      run.error = error.what();
-    }
-  } else {
-    record_loss(run, exit);
+std::string describe_lost_run(const RunRecord& run, const Exit& exit) {
+  std::string text = "the process " + exit.describe();
+  if (exit.timed_out) {
+    text += fmt::format(", and was killed after {} (raise the duration if set-up is slow)",
+                        format_duration(static_cast<double>(time_limit(run).count())));
+  } else if (exit.succeeded()) {
+    text += " before the run was over";
   }
-  run.steal_ns = std::max<std::int64_t>(steal_ns, 0) / sysconf(_SC_NPROCESSORS_ONLN);
-  quote_source_lines(run, job.cell->source.directory);
-  return run;
+  return text + exit.last_words();
 }
 
 std::optional<std::int64_t> measure_idle_floor() {
@@ -113,6 +72,55 @@ void quote_source_lines(RunRecord& run, const fs::path& directory) {
       run.source_lines.push_back({file, number, shorten(trim(lines[number - 1]), 200)});
     }
   }
+}
+
+RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output) {
+  RunRecord run = job.cell->request;
+  run.seed = job.seed;
+  run.id = job.id;
+
+  Strings arguments{support_directory() / "runner", "measure", job.cell->declared.name};
+  for (const OwnFile& file : job.cell->own_files) {
+    if (file.loading.failure) {
+      run.outcome = outcome_of_loss(*file.loading.failure);
+      run.error = describe_lost_loading(file);
+      return run;
+    }
+    arguments.push_back(file.module.path);
+  }
+  arguments.push_back(job.cell->module);
+
+  const File request = scratch_file();
+  const File reply = scratch_file();
+  ResultWriter writer(request.get(), {});
+  writer.add(run);
+  writer.finish();
+  std::rewind(request.get());
+
+  const CpuTimes before = cpu_times();
+  const auto start = std::chrono::steady_clock::now();
+  const Exit exit = run_process({.arguments = arguments,
+                                 .input = request.get(),
+                                 .reply = reply.get(),
+                                 .time_limit = time_limit(run),
+                                 .on_output = on_output});
+  run.wall_ns = (std::chrono::steady_clock::now() - start).count();
+  const std::int64_t steal_ns = cpu_times().steal_ns - before.steal_ns;
+
+  if (exit.succeeded() && rewind_if_written(reply.get())) {
+    try {
+      read_results(reply.get(), "its record", {[&](RunRecord&& read) { run = std::move(read); }});
+    } catch (const BadInput& error) {
+      run.outcome = Outcome::kCrashed;
+      run.error = error.what();
+    }
+  } else {
+    run.outcome = outcome_of_loss(exit);
+    run.error = describe_lost_run(run, exit);
+  }
+  run.steal_ns = std::max<std::int64_t>(steal_ns, 0) / sysconf(_SC_NPROCESSORS_ONLN);
+  quote_source_lines(run, job.cell->source.directory);
+  return run;
 }
 
 Values measure_context() {

@@ -5,7 +5,10 @@
 
 namespace stw::lab {
 
-// The machine, with the time-to-safepoint of a world in which nothing runs.
+// `on_output` gets what the process prints as it comes, unless it is null.
+RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output);
+
+// Describes the machine, and measures the time-to-safepoint of a world in which nothing runs.
 Values measure_context();
 
 // Keeps the text of the lines that the run's holdouts name. Relative paths start at `directory`.

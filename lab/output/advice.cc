@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/runner/request.h"
+
 namespace stw::lab {
 namespace {
 
@@ -19,13 +21,14 @@ bool makes_short_calls(const Loop& loop, const PlaceKey& line) {
   return codes.contains(Code::kLibrary) && codes.contains(Code::kChecked);
 }
 
-bool can_stop(const std::string& policy, Code code, bool short_calls) {
-  const bool polls = policy == "loop" || policy == "page";
+bool can_stop(const Registered& policy, Code code, bool short_calls) {
+  // A loop's poll comes between two short calls, where a signal would mostly find the library.
+  const bool polls = policy.reach >= Reach::kLoops && policy.instrumentation != "entry";
   switch (code) {
-    case Code::kChecked: return polls || policy == "signal" || policy == "adaptive";
-    case Code::kUnchecked: return policy == "signal" || policy == "adaptive";
-    case Code::kLibrary: return policy == "adaptive" || (polls && short_calls);
-    case Code::kAsleep: return policy == "adaptive";
+    case Code::kChecked: return policy.reach >= Reach::kLoops;
+    case Code::kUnchecked: return policy.reach >= Reach::kOwnCode;
+    case Code::kLibrary: return policy.reach == Reach::kAnywhere || (polls && short_calls);
+    case Code::kAsleep: return policy.reach == Reach::kAnywhere;
     case Code::kKernel:
     case Code::kRuntime:
     case Code::kUnknown: return false;
@@ -33,7 +36,20 @@ bool can_stop(const std::string& policy, Code code, bool short_calls) {
   return false;
 }
 
-bool is_made_for(const std::string& policy, const Loop& loop) {
+// The built-in policies and those of the user's that are in the results, by the names shown.
+std::vector<Registered> known_policies(const std::vector<Row>& rows) {
+  std::map<Shown, OwnSource> own;
+  for (const Row& row : rows) {
+    if (const auto& source = row.cell->first().preempt_source) own[row.cell->policy] = *source;
+  }
+  std::vector<Registered> known = registered_so_far().policies;
+  for (const auto& [shown, source] : own) {
+    known.push_back({shown.name, source.instrumentation, source.reach});
+  }
+  return known;
+}
+
+bool is_made_for(const Registered& policy, const Loop& loop) {
   double out_of_reach = 0;
   for (const auto& [key, place] : loop.lines) {
     const bool short_calls = makes_short_calls(loop, key);
@@ -51,7 +67,8 @@ bool differ_only_in_policy(const Row& first, const Row& second) {
   return first.kind == second.kind && identity == second.cell->identity;
 }
 
-// For each nanosecond of the run, so that a run which was cut short weighs as much as another.
+// The row's waiting in this loop as a share of its run time, so that a run which was cut short
+// weighs as much as any other.
 double waiting_in(const Loop& loop, const Row& row) {
   double waited_ns = 0;
   for (const auto& [key, place] : row.series().places) {
@@ -77,7 +94,8 @@ std::string remedy_for(const Loop& loop) {
                : slow;
   }
   switch (key.cause) {
-    case Cause::kNotAsked: return "The policy had not marked the goroutine. Yield more often.";
+    case Cause::kNotAsked:
+      return "The policy had not asked the goroutine to stop. Yield more often.";
     case Cause::kNoSafepoint: return "The code passes no check. Make a real call in the loop.";
     case Cause::kForeignCode:
       return makes_short_calls(loop, key)
@@ -111,20 +129,20 @@ Cures cures_for(const Loop& loop, const std::vector<Row>& rows, const std::vecto
     return waiting_in(loop, a) < waiting_in(loop, b);
   });
   Cures cures;
-  for (const std::string& policy : names_in(policies())) {
+  for (const Registered& policy : known_policies(all_rows)) {
     const auto peer = std::find_if(all_rows.begin(), all_rows.end(), [&](const Row& row) {
-      return row.cell->first().preempt == policy && row.series().size() > 0 &&
+      return row.cell->policy.name == policy.name && row.series().size() > 0 &&
              differ_only_in_policy(worst, row);
     });
     if (peer == all_rows.end()) {
-      if (is_made_for(policy, loop)) cures.expected.push_back(policy);
+      if (is_made_for(policy, loop)) cures.expected.push_back(policy.name);
       continue;
     }
     // A policy that is held up somewhere else may never get to wait here.
     const auto tail = [](const Row& row) { return row.series().ttsp.all.percentile(0.99).value; };
     const bool is_no_worse = peer->series().timed_out == 0 && tail(*peer) <= 2 * tail(worst);
     if (is_no_worse && waiting_in(loop, *peer) < kLeftByCure * waiting_in(loop, worst)) {
-      cures.measured.push_back(policy);
+      cures.measured.push_back(policy.name);
     }
   }
   return cures;

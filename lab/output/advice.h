@@ -5,10 +5,10 @@
 
 namespace stw::lab {
 
-// The policies that would have stopped the loop promptly, in the order of `stwlab list`.
+// The policies that would have stopped the loop promptly, in the order of the tables.
 struct Cures {
   Strings measured;  // these very results show it
-  Strings expected;  // not among the results, but made for code of this kind
+  Strings expected;  // not measured on this loop, but their reach covers code of its kind
 };
 
 // `rows` are those in which the loop held stops up, and `all_rows` every row of the results.

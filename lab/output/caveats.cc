@@ -57,15 +57,14 @@ std::string describe_long_stop(const StopRecord& stop) {
                                              : what;
 }
 
-// A long wait that no figure of the table holds. What the machine alone caused tells nobody
-// anything.
+// Notes a long wait that no figure of the table includes. One that names no place in the program is
+// probably the machine's noise, and so must be far longer to get a note.
 void add_long_stops(Strings& notes, const Dataset& dataset, const Cell& cell) {
   const auto is_worth_a_note = [](const StopRecord& stop) {
     const bool has_place = stop.holdout && !location(*stop.holdout).empty();
     return stop.timed_out || stop.ttsp_ns >= (has_place ? 1'000'000 : 100'000'000);
   };
-  const std::string name =
-      dataset.label(cell, {kPolicy}) + " under " + printable(cell.first().preempt);
+  const std::string name = dataset.label(cell, {kPolicy}) + " under " + printable(cell.policy.name);
   if (const auto& set_up = cell.longest_set_up_stop; set_up && is_worth_a_note(set_up->stop)) {
     const std::string line =
         set_up->source_line.empty() ? "." : ": " + printable(set_up->source_line);
@@ -138,6 +137,25 @@ void add_run_caveats(Strings& notes, const RunRecord& run) {
   }
 }
 
+void add_version_notes(Strings& notes, const Dataset& dataset, const Cell& cell) {
+  const auto add = [&](const Dimension& dimension, const Shown& shown,
+                       const std::optional<OwnSource>& source) {
+    if (!source || !dataset.has_versions(dimension, cell)) return;
+    add_once(notes, printable(fmt::format("{} is one version of {}, kept apart from the others.",
+                                          shown.name, source->file)));
+  };
+  add(kPolicy, cell.policy, cell.first().preempt_source);
+  add(kCollector, cell.collector, cell.first().gc_source);
+}
+
+// ", with patient.cc and mine.cc", or nothing if the policy and the collector are built in.
+std::string with_own_files(const RunRecord& run) {
+  Strings files;
+  if (run.preempt_source) add_once(files, run.preempt_source->file);
+  if (run.gc_source) add_once(files, run.gc_source->file);
+  return files.empty() ? "" : ", with " + printable(join(files, " and "));
+}
+
 }  // namespace
 
 std::string machine_summary(const Values& context) {
@@ -160,6 +178,7 @@ Strings caveats(const Dataset& dataset) {
   for (const Cell* cell : dataset.cells()) {
     for (const RunRecord& run : cell->runs) add_run_caveats(notes, run);
     add_long_stops(notes, dataset, *cell);
+    add_version_notes(notes, dataset, *cell);
   }
   for (const auto& [name, context] : dataset.machines()) {
     if (dataset.machines().size() > 1) {
@@ -179,9 +198,9 @@ Strings faults(const Dataset& dataset) {
       if (!is_fault(run.outcome) || !seen.insert(run.error).second) continue;
       Strings lines = split(trim(run.error), '\n');
       std::transform(lines.begin(), lines.end(), lines.begin(), printable);
-      messages.push_back(fmt::format("{} {} under {} (seed {}): {}",
-                                     dataset.label(*cell, {kPolicy}), name_of(run.outcome),
-                                     printable(run.preempt), run.seed, join(lines, "\n    ")));
+      messages.push_back(fmt::format(
+          "{} {} under {}{} (seed {}): {}", dataset.label(*cell, {kPolicy}), name_of(run.outcome),
+          printable(cell->policy.name), with_own_files(run), run.seed, join(lines, "\n    ")));
     }
   }
   return messages;

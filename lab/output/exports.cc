@@ -53,7 +53,7 @@ class CsvExporter : public Exporter {
     for (const Option& option : options()) {
       if (!option.setting.empty()) header += "," + option.setting;
     }
-    put(file_, header + ",runtime_hash,build\n");
+    put(file_, header + ",runtime_hash,build,preempt_hash,gc_hash\n");
   }
 
   void add(const RunRecord& run, std::size_t number) override {
@@ -66,6 +66,9 @@ class CsvExporter : public Exporter {
       if (!option.setting.empty()) after += "," + csv_value(run.settings, option.setting);
     }
     after += "," + csv_text(run.runtime_hash) + "," + csv_text(run.build);
+    for (const auto* source : {&run.preempt_source, &run.gc_source}) {
+      after += "," + (*source ? csv_text((*source)->hash) : "");
+    }
     rows_(run, [&](const std::string& row) {
       put(file_, fmt::format("{},{},{}\n", before, row, after));
     });
@@ -166,8 +169,9 @@ std::string csv_text(std::string_view text) {
 }
 
 std::string describe_run(const RunRecord& run) {
-  std::string text = fmt::format("{} preempt={} gc={} procs={} seed={}", run.workload, run.preempt,
-                                 run.gc, run.procs, run.seed);
+  std::string text = fmt::format("{} preempt={} gc={} procs={} seed={}", run.workload,
+                                 versioned_name(run.preempt, run.preempt_source),
+                                 versioned_name(run.gc, run.gc_source), run.procs, run.seed);
   for (const auto& [name, value] : run.params) text += " " + name + "=" + format_value(value);
   return printable(text);
 }

@@ -43,7 +43,7 @@ void write_hgrm_files(const Dataset& dataset, const fs::path& directory) {
   for (const Row& row : dataset.rows()) {
     if (row.series().size() == 0) continue;
     const std::string name = file_name(fmt::format("{} {} {}", dataset.label(*row.cell, {kPolicy}),
-                                                   row.cell->first().preempt, name_of(row.kind)),
+                                                   row.cell->policy.name, name_of(row.kind)),
                                        taken);
     write_file(directory / (name + "-ttsp.hgrm"), hgrm_text(row.series().ttsp.all));
     write_file(directory / (name + "-pause.hgrm"), hgrm_text(row.series().pause.all));

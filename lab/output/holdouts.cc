@@ -57,7 +57,7 @@ std::vector<RankedLoop> rank_loops(const Dataset& dataset, std::size_t most) {
       return row.cell->first().workload != ranked.workload ||
              std::none_of(ranked.loop.lines.begin(), ranked.loop.lines.end(), waited_here);
     });
-    for (const Row& row : rows) add_once(ranked.policies, row.cell->first().preempt);
+    for (const Row& row : rows) add_once(ranked.policies, row.cell->policy.name);
     if (is_watched(rows.front().cell->first())) {
       ranked.advice = watch_advice(ranked.loop);
       // Boehm refuses no signal, so their count explains nothing.
@@ -89,7 +89,7 @@ std::string held_up_by(const Series& series) {
   const Loop& worst =
       *std::max_element(loops.begin(), loops.end(),
                         [&](const Loop& a, const Loop& b) { return weight(a) < weight(b); });
-  // A rare outlier must not read as the rule.
+  // A loop that few stops met is shown with their count, so that it is not taken as typical.
   const bool rare = worst.stops > 0 && worst.samples * 10 < series.size();
   return describe(worst.main().holdout, rare ? ", " + count_of(worst.stops, "stop") : "");
 }
@@ -171,7 +171,7 @@ std::string holdouts_text(const Dataset& dataset) {
       if (!line.empty()) text += fmt::format("       {}{}\n", prefix, printable(line));
     };
     for (const std::string& line : describe_lines(ranked.loop)) detail("", line);
-    // The stack adds to the place only where it goes on into a library.
+    // The stack says more than the place does only if it continues into a library.
     if (!holdout.stack.empty() && holdout.stack.front().object != holdout.stack.back().object) {
       for (const std::string& frame : describe_stack(holdout, 4)) detail("in ", frame);
     }

@@ -98,7 +98,7 @@ std::string scenes_text(const Dataset& dataset) {
   std::string text;
   for (const Row& row : dataset.rows()) {
     if (row.series().worst.ps.empty()) continue;
-    const std::string policy = printable(row.cell->first().preempt);
+    const std::string policy = printable(row.cell->policy.name);
     text += scene_text(dataset.label(row, {kPolicy}) + " under " + policy, row.series().worst);
     text += "\n";
   }

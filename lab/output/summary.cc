@@ -37,7 +37,7 @@ std::string lazy_sweeping(const Series& series) {
                          std::max(1.0, static_cast<double>(series.collections)));
 }
 
-// The median over runs. Without requests, that is the length of the run.
+// The median over runs of the time that the requests cover. A run without requests counts whole.
 std::string watched(const Row& row) {
   std::vector<Estimate> runs;
   for (const RunRecord& run : row.cell->runs) {
@@ -92,11 +92,11 @@ void add_identity_columns(Table& table, const Dataset& dataset, const Rows& rows
   });
   table.add("gc", Align::kLeft, rows, [&](const auto& row) {
     const Cell& cell = cell_of(row);
-    return dataset.varies(kCollector, cell) || cell.first().gc != Config{}.gc ? cell.first().gc
+    return dataset.varies(kCollector, cell) || cell.first().gc != Config{}.gc ? cell.collector.name
                                                                               : "";
   });
   table.add("preempt", Align::kLeft, rows,
-            [&](const auto& row) { return cell_of(row).first().preempt; });
+            [&](const auto& row) { return cell_of(row).policy.name; });
 }
 
 }  // namespace

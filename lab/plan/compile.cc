@@ -1,4 +1,4 @@
-// Compiles a workload, unless the cache has it.
+// Compiles a workload, a policy or a collector, unless the cache has it.
 //
 // A hash of the command line, the compiler and the plug-in names a list of the files that the last
 // such compilation read: the source, every header and every library. A hash of their contents then
@@ -44,13 +44,13 @@ Strings command_line(const Source& source, const Build& build) {
   if (build.poll_spacing != 0) {
     add({fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)});
   }
-  // Records then name the file as the user did.
+  // With this map, a holdout's file is named as the user named it.
   add({"-fdebug-prefix-map=" + source.directory.string() + "=."});
   add(split_flags(build.cxxflags));
-  // Or it could be taken for an option, or for a file of options.
+  // The compiler would take a name that begins with - or @ for an option, or a file of options.
   const bool plain = source.file.string().find_first_of("-@") != 0;
   add({"-xc++", plain ? source.file : "." / source.file, "-xnone"});
-  add(toolchain_flags("link"));
+  add(toolchain_flags(build.instrumentation == kUnchecked ? "link-unchecked" : "link"));
   add(split_flags(build.ldflags));
   return line;
 }
@@ -106,7 +106,7 @@ Strings prerequisites(std::string_view rules) {
   return files;
 }
 
-// Those in what the linker's --dependency-file writes: indented, one a line, and not escaped.
+// The linker's --dependency-file lists its inputs indented, one on each line, and not escaped.
 Strings linked_files(const std::string& rules) {
   Strings files;
   for (const std::string& line : split(replace_all(rules, " \\\n", "\n"), '\n')) {
@@ -132,8 +132,9 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
   const fs::path libraries = scratch.directory / "libraries.d";
   // The flags may name more sources, and files of flags.
   Strings named;
-  for (std::size_t i = 1; i < line.size(); ++i)
-    named.push_back(line[i].substr(line[i][0] == '@' ? 1 : 0));
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    named.push_back(line[i].starts_with('@') ? line[i].substr(1) : line[i]);
+  }
 
   // With this variable each source adds its headers to the file, where -MF would replace them.
   const File headers = scratch_file();
@@ -153,7 +154,7 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
     named.push_back(file);
   Strings inputs;
   for (const std::string& file : named) {
-    // The rest are options, and the compiler's own temporary files.
+    // A name that is no file here is an option, or one of the compiler's temporary files.
     std::error_code no_file;
     if (file != output && fs::is_regular_file(source.directory / file, no_file))
       add_once(inputs, file);
@@ -208,8 +209,9 @@ Module compile(const Source& source, const Build& build) {
   }
   prune_cache();
   if (isatty(STDERR_FILENO)) {
-    put(stderr, fmt::format("compiling {} with {} checks\n", printable(source.file.string()),
-                            build.instrumentation));
+    const std::string checks =
+        build.instrumentation == kUnchecked ? "" : " with " + build.instrumentation + " checks";
+    put(stderr, fmt::format("compiling {}{}\n", printable(source.file.string()), checks));
   }
   return run_compiler(source, line, stem);
 }

@@ -14,8 +14,8 @@ std::vector<Option> make_options() {
   const Config defaults;
   const std::int64_t derived = 0;
   return {
-      {"preempt", Kind::kName, "Policies; default: all of them"},
-      {"gc", Kind::kName, "Collectors; default: " + defaults.gc},
+      {"preempt", Kind::kName, "Policies, by name or as .cc files; default: every built-in one"},
+      {"gc", Kind::kName, "Collectors, by name or as .cc files; default: " + defaults.gc},
       {"procs", Kind::kCount, "Ps; default: the usable CPUs, at least 2", "", derived, 1,
        kMaxProcs},
       {"runs", Kind::kCount, "Fresh processes for each cell; default: 1, or 5 in a sweep", "",
@@ -35,7 +35,7 @@ std::vector<Option> make_options() {
        "heap_limit_bytes", derived, 0x1p20, kMostBytes},
       {"heap-growth", Kind::kReal, "Collect at this many times the live heap", "heap_growth",
        defaults.heap_growth, 1.01, 1000},
-      {"time-slice", Kind::kDuration, "How long a goroutine runs before sysmon marks it",
+      {"time-slice", Kind::kDuration, "How long a goroutine runs before sysmon asks it to yield",
        "time_slice_ns", defaults.time_slice.count(), 1e3, kDayNs},
       {"sysmon-period", Kind::kDuration, "sysmon's shortest sleep", "sysmon_period_ns",
        defaults.sysmon_period.count(), 1e3, kDayNs},
@@ -105,7 +105,11 @@ void add_list(Words& words, const Word& list) {
 
 void add_option(Experiment& experiment, const Option& option, const Word& word) {
   Words& words = experiment.options[option.name];
-  option.kind == Kind::kFlags ? words.push_back(word) : add_list(words, word);
+  if (option.kind == Kind::kFlags) {
+    words.push_back(word);  // A comma is part of a flag, as in -Wl,-rpath.
+  } else {
+    add_list(words, word);
+  }
 }
 
 void add_assignment(Experiment& experiment, const Word& assignment) {

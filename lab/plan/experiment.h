@@ -6,8 +6,7 @@
 
 #include <map>
 
-#include "lab/support/files.h"
-#include "lab/support/units.h"
+#include "lab/plan/modules.h"
 
 namespace stw::lab {
 
@@ -33,6 +32,7 @@ const Option& option_named(std::string_view name);
 
 struct Experiment {
   Words workloads;
+  std::vector<Source> shipped_workloads;  // files of ours that no word names, such as the checks
   WordsByKey options;
   WordsByKey params;
   fs::path directory = ".";  // against which relative paths count

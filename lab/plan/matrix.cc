@@ -27,26 +27,15 @@ std::vector<Value> option_values(const Experiment& experiment, const Option& opt
                    [&](const Word& word) { return option.parse(word); });
 }
 
-std::vector<Value> chosen_names(const Experiment& experiment, std::string_view key,
-                                std::string_view kind, const Strings& choices,
-                                const Strings& fallback) {
-  std::vector<Value> names = parse_all(experiment.options, key, [&](const Word& word) {
-    if (!contains(choices, word.text)) reject_unknown(word.where, kind, word.text, choices);
-    return word.text;
-  });
-  if (names.empty()) names.assign(fallback.begin(), fallback.end());
-  return names;
-}
-
 // Replaces each of `combinations` by one copy for each value. No values leaves them alone.
-template <class T, class Assign>
+template <class T, class Item, class Assign>
 void multiply(const Experiment& experiment, std::vector<T>& combinations,
-              const std::vector<Value>& values, Assign assign) {
+              const std::vector<Item>& values, Assign assign) {
   if (values.empty()) return;
   check_cell_count(experiment, combinations.size() * values.size());
   std::vector<T> product;
   for (const T& combination : combinations) {
-    for (const Value& value : values) assign(product.emplace_back(combination), value);
+    for (const Item& value : values) assign(product.emplace_back(combination), value);
   }
   combinations = std::move(product);
 }
@@ -65,7 +54,7 @@ Value parse_param(const ParamInfo& param, const Word& word) {
 
 }  // namespace
 
-std::vector<RunRecord> runtime_matrix(const Experiment& experiment) {
+std::vector<RunRecord> runtime_matrix(const Experiment& experiment, const Choices& choices) {
   std::vector<RunRecord> runs(1);
   for (const Option& option : options()) {
     if (option.setting.empty()) continue;
@@ -80,13 +69,14 @@ std::vector<RunRecord> runtime_matrix(const Experiment& experiment) {
   multiply(experiment, runs, procs, [](RunRecord& run, const Value& value) {
     run.procs = static_cast<int>(std::get<std::int64_t>(value));
   });
-  multiply(experiment, runs,
-           chosen_names(experiment, "gc", "collector", names_in(collectors()), {Config{}.gc}),
-           [](RunRecord& run, const Value& name) { run.gc = std::get<std::string>(name); });
-  const Strings all_policies = names_in(policies());
-  multiply(experiment, runs,
-           chosen_names(experiment, "preempt", "policy", all_policies, all_policies),
-           [](RunRecord& run, const Value& name) { run.preempt = std::get<std::string>(name); });
+  multiply(experiment, runs, choices.collectors, [](RunRecord& run, const Choice& collector) {
+    run.gc = collector.name;
+    run.gc_source = collector.recorded_source();
+  });
+  multiply(experiment, runs, choices.policies, [](RunRecord& run, const Choice& policy) {
+    run.preempt = policy.name;
+    run.preempt_source = policy.recorded_source();
+  });
   return runs;
 }
 

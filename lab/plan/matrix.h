@@ -1,13 +1,13 @@
 // The values that an experiment gives to each of its dimensions, parsed and multiplied out.
 #pragma once
 
-#include "lab/plan/experiment.h"
+#include "lab/plan/choices.h"
 
 namespace stw::lab {
 
 // Every combination of policy, collector, Ps and settings, as requests with no workload yet.
 // `stops` is among the settings only if the experiment gives it.
-std::vector<RunRecord> runtime_matrix(const Experiment& experiment);
+std::vector<RunRecord> runtime_matrix(const Experiment& experiment, const Choices& choices);
 
 // Every combination of the values that the experiment sets for this workload, with the defaults of
 // the rest. A parameter that follows from the number of Ps is left out.

@@ -12,13 +12,6 @@ fs::path prebuilt(const std::string& instrumentation) {
   return support_directory() / "workloads" / instrumentation;
 }
 
-bool is_cxx_source(const fs::path& file) {
-  std::string extension = file.extension();
-  if (extension == ".C") return true;
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return contains({".cc", ".cpp", ".cxx", ".c++"}, extension);
-}
-
 // The file, and the headers beside it that it includes.
 std::string built_in_hash(const Source& source) {
   const fs::path path = source.directory / source.file;
@@ -54,6 +47,13 @@ Strings built_in_names() {
   return names;
 }
 
+bool is_cxx_source(const fs::path& file) {
+  std::string extension = file.extension();
+  if (extension == ".C") return true;
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return contains({".cc", ".cpp", ".cxx", ".c++"}, extension);
+}
+
 Source find_source(const Word& workload, const fs::path& directory) {
   Strings choices = built_in_names();
   if (contains(choices, workload.text)) {
@@ -83,18 +83,30 @@ Module module_for(const Source& source, const Build& build) {
   return module;
 }
 
-std::vector<WorkloadInfo> declarations_of(const Source& source, const Module& module) {
+Loading try_loading(const Source& source, const Module& module, std::chrono::seconds time_limit) {
   const File reply = scratch_file();
-  const Exit exit = run_process({.arguments = {support_directory() / "runner", module.path},
-                                 .reply = reply.get(),
-                                 .time_limit = std::chrono::seconds(30)});
+  const Exit exit =
+      run_process({.arguments = {support_directory() / "runner", "describe", module.path},
+                   .reply = reply.get(),
+                   .time_limit = time_limit});
+  if (!exit.succeeded() || !rewind_if_written(reply.get())) return {.failure = exit};
+  return {.declared = read_declarations(reply.get(), source.file)};
+}
+
+std::vector<WorkloadInfo> declarations_of(const Source& source, const Module& module) {
+  const auto [declared, failure] = try_loading(source, module, std::chrono::seconds(30));
   const std::string name = source.file.string();
-  if (!exit.succeeded()) {
+  if (failure) {
     throw std::runtime_error(fmt::format("{} does not load: the process {}\n{}", name,
-                                         exit.describe(), trim(exit.output)));
+                                         failure->describe(), trim(failure->output)));
   }
-  std::rewind(reply.get());
-  std::vector<WorkloadInfo> workloads = read_declarations(reply.get(), name);
+  if (!declared.policies.empty() || !declared.collectors.empty()) {
+    throw BadInput(fmt::format("{} is given as a workload, and registers a {}", name,
+                               declared.policies.empty()
+                                   ? "collector; that goes in a file of its own, for --gc"
+                                   : "policy; that goes in a file of its own, for --preempt"));
+  }
+  const std::vector<WorkloadInfo>& workloads = declared.workloads;
   if (workloads.empty()) {
     throw BadInput(name + " declares no workload; add STW_WORKLOAD(function, \"description\");");
   }

@@ -1,9 +1,9 @@
-// From a workload's name or source file to a module that the runner can load.
+// From a built-in workload's name, or from any source file, to a module that the runner can load.
 #pragma once
 
 #include <stwlab/run.h>
 
-#include "lab/support/files.h"
+#include "lab/support/process.h"
 #include "lab/support/units.h"
 
 namespace stw::lab {
@@ -13,6 +13,9 @@ struct Source {
   fs::path directory;    // where the compiler runs
   fs::path file;         // as records name it
 };
+
+// In place of an instrumentation: without the plug-in, as a policy or a collector is compiled.
+inline constexpr const char* kUnchecked = "unchecked";
 
 struct Build {
   std::string instrumentation = "entry";
@@ -29,17 +32,28 @@ struct Module {
   std::string warnings;  // the compiler's
 };
 
-// Of libstwlab.so and the plug-in. It changes when a policy or a collector is edited and rebuilt.
+// The hash of libstwlab.so and the plug-in, and so of every built-in policy and collector.
 const std::string& runtime_hash();
 
 // The folder that holds workloads/, with the source of every built-in workload.
 inline fs::path shipped_sources() { return support_directory() / "src"; }
 // Includes those that have not been built, which module_for() compiles from their source.
 Strings built_in_names();
+// Judges by the extension alone.
+bool is_cxx_source(const fs::path& file);
 // Throws BadInput if `workload` is neither a built-in nor a source file.
 Source find_source(const Word& workload, const fs::path& directory);
 // Compiles it, unless the build or the cache has it already. Safe to call from several threads.
 Module module_for(const Source& source, const Build& build);
+
+// What came of loading a module in a process of its own.
+struct Loading {
+  Declarations declared = {};
+  std::optional<Exit> failure = {};  // how the process ended, if it crashed or hung
+};
+
+Loading try_loading(const Source& source, const Module& module, std::chrono::seconds time_limit);
+// Throws unless the module loads, declares a workload, and registers nothing else.
 std::vector<WorkloadInfo> declarations_of(const Source& source, const Module& module);
 
 }  // namespace stw::lab

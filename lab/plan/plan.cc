@@ -10,20 +10,6 @@
 namespace stw::lab {
 namespace {
 
-Build build_for(const RunRecord& run) {
-  static const std::vector<PolicyInfo> all = policies();
-  Build build;
-  for (const PolicyInfo& policy : all) {
-    if (policy.name == run.preempt) build.instrumentation = policy.instrumentation;
-  }
-  if (build.instrumentation != "entry") {
-    build.poll_spacing = value_of<std::int64_t>(run.settings, "poll_spacing");
-  }
-  build.cxxflags = value_of<std::string>(run.settings, "cxxflags");
-  build.ldflags = value_of<std::string>(run.settings, "ldflags");
-  return build;
-}
-
 // A source, compiled in each way that the experiment needs.
 struct Compiled {
   Source source;
@@ -34,7 +20,9 @@ struct Compiled {
 class Planner {
  public:
   Planner(const Experiment& experiment, bool trace)
-      : experiment_(experiment), runtimes_(runtime_matrix(experiment)) {
+      : experiment_(experiment),
+        choices_(choices_of(experiment)),
+        runtimes_(runtime_matrix(experiment, choices_)) {
     plan_.runs = single_count(experiment, "runs", experiment.default_runs);
     plan_.seed = single_count(experiment, "seed", 1);
     check_size(runtimes_.size() * experiment.workloads.size());
@@ -59,6 +47,25 @@ class Planner {
   }
 
  private:
+  Build build_for(const RunRecord& run) const {
+    Build build;
+    build.instrumentation = choices_.policy_of(run).instrumentation;
+    if (build.instrumentation != "entry") {
+      build.poll_spacing = value_of<std::int64_t>(run.settings, "poll_spacing");
+    }
+    build.cxxflags = value_of<std::string>(run.settings, "cxxflags");
+    build.ldflags = value_of<std::string>(run.settings, "ldflags");
+    return build;
+  }
+
+  std::vector<OwnFile> own_files_for(const RunRecord& run) const {
+    std::vector<OwnFile> files;
+    for (const Choice* choice : {&choices_.policy_of(run), &choices_.collector_of(run)}) {
+      if (choice->own) files.push_back(*choice->own);
+    }
+    return files;
+  }
+
   std::size_t build_index(const Build& build) const {
     return std::find(builds_.begin(), builds_.end(), build) - builds_.begin();
   }
@@ -76,17 +83,24 @@ class Planner {
                      ": forced stops need at least 2 Ps, one of them for the requester; on 1 P, "
                      "set stops to 0 and measure those that the heap asks for");
     }
+    // This process never loads the user's files, so built-in names stand in for theirs.
+    Config config = config_for(request);
+    if (request.preempt_source) config.preempt = Config{}.preempt;
+    if (request.gc_source) config.gc = Config{}.gc;
     try {
-      validate(config_for(request));
+      validate(config);
     } catch (const std::invalid_argument& error) {
       reject(experiment_, error.what());
     }
   }
 
   void find_sources() {
-    Strings seen;
+    std::vector<Source> named = experiment_.shipped_workloads;
     for (const Word& workload : experiment_.workloads) {
-      const Source source = find_source(workload, experiment_.directory);
+      named.push_back(find_source(workload, experiment_.directory));
+    }
+    Strings seen;
+    for (const Source& source : named) {
       const std::string path = fs::weakly_canonical(source.directory / source.file);
       if (!contains(seen, path)) sources_.push_back({source, std::vector<Module>(builds_.size())});
       seen.push_back(path);
@@ -141,7 +155,9 @@ class Planner {
         request.params = params;
         complete(request, workload);
         validate_request(request);
-        plan_.cells.push_back({std::move(request), compiled.source, module.path, workload.name});
+        const Reach reach = choices_.policy_of(request).reach.value_or(Reach::kRuntimeCalls);
+        plan_.cells.push_back(
+            {request, compiled.source, module.path, workload, reach, own_files_for(request)});
       }
     }
   }
@@ -162,13 +178,14 @@ class Planner {
     for (const char* key : {"gap_ns", "watch_ns", "heap_limit_bytes", "poll_spacing"}) {
       if (is_unset(key)) request.derived_settings.emplace_back(key);
     }
-    // A workload that forces no stops of its own accord is one that finishes.
+    // A workload that declares no forced stops is taken to finish, so it is watched to its end.
     if (workload.stops == 0 && requesters > 0 && is_unset("gap_ns") && is_unset("watch_ns")) {
       request.settings["watch_ns"] = std::string(kWatchToTheEnd);
     }
   }
 
   const Experiment& experiment_;
+  const Choices choices_;
   std::vector<RunRecord> runtimes_;
   std::vector<Build> builds_;
   std::vector<Compiled> sources_;
@@ -180,6 +197,8 @@ class Planner {
 std::string cell_text(const RunRecord& run) {
   Strings parts{run.workload, run.source_hash,           run.preempt,
                 run.gc,       std::to_string(run.procs), run.runtime_hash};
+  if (run.preempt_source) parts.push_back("preempt@" + run.preempt_source->hash);
+  if (run.gc_source) parts.push_back("gc@" + run.gc_source->hash);
   for (const auto& [key, value] : run.params) parts.push_back(key + "=" + format_value(value));
   for (const Option& option : options()) {
     const auto setting = run.settings.find(option.setting);
@@ -200,7 +219,7 @@ std::vector<Job> Plan::jobs() const {
       const std::uint64_t run_seed = seed + round;
       all.push_back(
           {&cell, run_seed, hash_text(fmt::format("{} {}", run_seed, cell_text(cell.request)))});
-      // Not std::shuffle, which may differ between libraries: shards must agree on the order.
+      // Shards must agree on the order, and std::shuffle's may differ between libraries.
       std::swap(all.back(), all[first + random() % (all.size() - first)]);
     }
   }

@@ -1,8 +1,7 @@
 // An experiment, checked and compiled: its cells, and the order of their runs.
 #pragma once
 
-#include "lab/plan/experiment.h"
-#include "lab/plan/modules.h"
+#include "lab/plan/choices.h"
 
 namespace stw::lab {
 
@@ -13,7 +12,9 @@ struct PlannedCell {
   RunRecord request;  // all that is known before it runs
   Source source;
   fs::path module;
-  std::string declared_name;
+  WorkloadInfo declared;
+  Reach reach;                     // that its policy claims
+  std::vector<OwnFile> own_files;  // of its policy and its collector, where they are not built in
 };
 
 struct Job {
@@ -27,7 +28,8 @@ struct Plan {
   std::int64_t runs = 1;
   std::uint64_t seed = 1;
 
-  // In rounds, each a fresh shuffle of every cell, so that drift in the machine hits all alike.
+  // The jobs come in rounds, each a fresh shuffle of every cell, so that drift in the machine
+  // affects all cells alike.
   std::vector<Job> jobs() const;
 };
 

@@ -43,7 +43,7 @@ std::string Figures::note_on_empty_rows() const {
   for (const Row& row : dataset_.rows()) {
     if (row.series().size() > 0) continue;
     reasons.push_back(fmt::format("{} under {} ({})", dataset_.label(row, {kPolicy}),
-                                  row.cell->first().preempt, row.why_empty()));
+                                  row.cell->policy.name, row.why_empty()));
   }
   if (reasons.size() > kMostNamed) {
     reasons[kMostNamed - 1] = fmt::format("{} more in the table", reasons.size() - kMostNamed + 1);
@@ -106,15 +106,12 @@ std::vector<Group> filtered(std::vector<Group> groups,
   return groups;
 }
 
-Strings policies_in(Groups groups) {
-  Strings names;
+std::vector<Shown> policies_in(Groups groups) {
+  std::set<Shown> shown;
   for (const Group& group : groups) {
-    for (const Row& row : group.rows) add_once(names, row.cell->first().preempt);
+    for (const Row& row : group.rows) shown.insert(row.cell->policy);
   }
-  std::stable_sort(names.begin(), names.end(), [](const std::string& a, const std::string& b) {
-    return policy_index(a) < policy_index(b);
-  });
-  return names;
+  return {shown.begin(), shown.end()};
 }
 
 }  // namespace stw::lab

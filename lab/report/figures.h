@@ -54,9 +54,9 @@ class Figures {
 
 // Without the rows that `keep` refuses, and without the groups that this leaves empty.
 std::vector<Group> filtered(std::vector<Group> groups, const std::function<bool(const Row&)>& keep);
-// In the order of `stwlab list`.
-Strings policies_in(Groups groups);
-inline Style style_of(const Row& row) { return style_of(row.cell->first().preempt); }
+// In the order of `stwlab list`, and then the user's own.
+std::vector<Shown> policies_in(Groups groups);
+inline Style style_of(const Row& row) { return style_of(row.cell->policy); }
 
 void add_overview(Figures& figures);
 void add_percentiles(Figures& figures);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lab/analysis/identity.h"
 #include "lab/support/units.h"
 
 namespace stw::lab {
@@ -52,17 +51,22 @@ std::string Style::point(bool open) const {
   return fmt::format("{} pt {} ps 0.85*size", line(1.6), open ? marker - 1 : marker);
 }
 
-Style style_of(const std::string& policy) {
-  // Okabe and Ito's palette, which the colour-blind can tell apart.
-  static const std::array<Style, 8> styles{{{"#000000", 3},
-                                            {"#e69f00", 11},
-                                            {"#d55e00", 9},
-                                            {"#56b4e9", 13},
-                                            {"#0072b2", 15},
-                                            {"#cc79a7", 5},
-                                            {"#009e73", 7},
-                                            {"#999999", 7}}};
-  return styles[std::min(policy_index(policy), styles.size() - 1)];
+Style style_of(const Shown& policy) {
+  // The built-in policies have Okabe and Ito's palette, which the colour-blind can tell apart.
+  static const std::array<Style, 7> built_in{{{"#000000", 3},
+                                              {"#e69f00", 11},
+                                              {"#d55e00", 9},
+                                              {"#56b4e9", 13},
+                                              {"#0072b2", 15},
+                                              {"#cc79a7", 5},
+                                              {"#009e73", 7}}};
+  if (policy.position < built_in.size()) return built_in[policy.position];
+  // The lengths of the two lists have no common factor, so thirty policies pass before a pair comes
+  // again.
+  constexpr std::array kColours{"#332288", "#999933", "#882255", "#999999", "#8c510a"};
+  constexpr std::array kMarkers{5, 9, 13, 7, 11, 15};
+  const std::size_t own = policy.position - built_in.size();
+  return {kColours[own % kColours.size()], kMarkers[own % kMarkers.size()]};
 }
 
 std::string typeset(const std::string& quantity) {
@@ -74,7 +78,7 @@ std::string typeset(const std::string& quantity) {
 std::string set_ticks(char axis, const Ticks& ticks) {
   Strings list;
   for (const auto& [value, label] : ticks) {
-    // A tick's label is a format.
+    // gnuplot reads a tick's label as a printf format.
     list.push_back(fmt::format("{} {:e}", gnuplot_string(replace_all(label, "%", "%%")), value));
   }
   return fmt::format("set {}tics ({})", axis, join(list));
@@ -140,10 +144,10 @@ void Plot::rectangle(const Box& box, const std::string& colour) {
                       at(box.left, box.bottom), at(box.right, box.top), colour));
 }
 
-void Plot::policy_legend(const Strings& policies) {
+void Plot::policy_legend(const std::vector<Shown>& policies) {
   double x = 90;
-  for (const std::string& policy : policies) {
-    const std::string name = shorten(policy, 16);
+  for (const Shown& policy : policies) {
+    const std::string name = shorten(policy.name, 16);
     text(x, 16, " ", "point " + style_of(policy).point());
     text(x + 11, 16, name);
     x += 40 + kCharacterWidth * static_cast<double>(display_width(name));

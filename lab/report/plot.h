@@ -1,7 +1,7 @@
 // Builds gnuplot scripts. All lengths are in pixels from the top left of the figure.
 #pragma once
 
-#include "lab/support/text.h"
+#include "lab/analysis/dataset.h"
 
 namespace stw::lab {
 
@@ -16,7 +16,7 @@ struct Style {
   std::string line(double width) const;
   std::string point(bool open = false) const;
 };
-Style style_of(const std::string& policy);
+Style style_of(const Shown& policy);
 
 inline constexpr const char* kInk = "#222222";
 inline constexpr const char* kFaintInk = "#666666";
@@ -42,7 +42,7 @@ class Axis {
 
 using Ticks = std::vector<std::pair<double, std::string>>;
 std::string set_ticks(char axis, const Ticks& ticks);
-// For a figure: 10 µs.
+// Turns "10us" into "10 µs", for a figure.
 std::string typeset(const std::string& quantity);
 
 struct Box {
@@ -65,7 +65,7 @@ class Plot {
   void text(double x, double y, std::string_view words, std::string_view options = "left",
             const char* colour = kInk);
   void rectangle(const Box& box, const std::string& colour);
-  void policy_legend(const Strings& policies);
+  void policy_legend(const std::vector<Shown>& policies);
   void colour_legend(const std::vector<std::pair<std::string, std::string>>& names_and_colours);
 
   // Adds rows of numbers to the next panel, drawn `with` a gnuplot style.

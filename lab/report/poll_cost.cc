@@ -4,14 +4,21 @@
 namespace stw::lab {
 namespace {
 
-// In percent.
+// Empty for a policy that is neither built in nor described by the run.
+std::string instrumentation_of(const RunRecord& run) {
+  if (run.preempt_source) return run.preempt_source->instrumentation;
+  for (const PolicyInfo& policy : policies()) {
+    if (policy.name == run.preempt) return policy.instrumentation;
+  }
+  return "";
+}
+
+// The run time that the row's checks add, in percent.
 std::optional<double> cost_of(const Row& row, const PollCosts& costs) {
-  static const std::vector<PolicyInfo> known = policies();
   const RunRecord& run = row.cell->first();
-  const std::size_t index = policy_index(run.preempt);
-  // The costs were measured at the default spacing.
-  if (index >= known.size() || value_of<double>(run.settings, "poll_spacing") != 0) return {};
-  const auto cost = costs.find(known[index].instrumentation);
+  // The costs were measured at the default spacing, and say nothing of another.
+  if (value_of<double>(run.settings, "poll_spacing") != 0) return {};
+  const auto cost = costs.find(instrumentation_of(run));
   if (cost == costs.end()) return {};
   return 100 * (cost->second.geomean - 1);
 }

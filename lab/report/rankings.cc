@@ -21,7 +21,7 @@ double label_width(Groups groups) {
 // A row with no interval gets the reason instead.
 Plot dot_plot(Groups groups, Axis axis, const std::string& axis_title,
               const std::function<std::optional<Interval>(const Row&)>& interval_of) {
-  const Strings policies = policies_in(groups);
+  const std::vector<Shown> policies = policies_in(groups);
   const double step = groups.size() > 6 ? 7.5 : 11;
   const double band = 14 + step * static_cast<double>(policies.size());
   const double bands = band * static_cast<double>(groups.size());
@@ -38,12 +38,12 @@ Plot dot_plot(Groups groups, Axis axis, const std::string& axis_title,
     plot.text(box.left - 10, box.top + top + band / 2, shorten(group.label, kLongestLabel),
               "right");
     for (const Row& row : group.rows) {
-      const auto slot = std::find(policies.begin(), policies.end(), row.cell->first().preempt);
+      const auto slot = std::find(policies.begin(), policies.end(), row.cell->policy);
       const double y = top + 7 + step * (static_cast<double>(slot - policies.begin()) + 0.5);
       const std::optional<Interval> found = interval_of(row);
       if (!found) {
         plot.text(box.left + 8, box.top + y,
-                  shorten(row.cell->first().preempt, 16) + ": " + row.why_empty(),
+                  shorten(row.cell->policy.name, 16) + ": " + row.why_empty(),
                   "left font \"Arial,10\"", kFaintInk);
         continue;
       }
@@ -87,7 +87,7 @@ void draw_phases(Plot& plot, const Box& bar, const Row& row) {
   const double y = (bar.top + bar.bottom) / 2;
   const double mean = whole / std::max(totals.stops, 1.0);
   const double share = totals.ttsp_ns / whole;
-  plot.text(bar.left - 8, y, shorten(row.cell->first().preempt, 10), "right");
+  plot.text(bar.left - 8, y, shorten(row.cell->policy.name, 10), "right");
   plot.text(bar.right + 70, y, share < 1e-4 ? "< 0.01%" : format_percent(share), "right");
   plot.text(bar.right + 160, y,
             (row.series().timed_out > 0 ? "> " : "") + typeset(format_duration(mean)), "right");

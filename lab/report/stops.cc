@@ -8,7 +8,7 @@ namespace stw::lab {
 namespace {
 
 constexpr std::size_t kMostTimelines = 3;
-// By Doing. They are no policy's colours.
+// Indexed by Doing. No policy has any of these colours, so that the two are not confused.
 constexpr std::array kColours{"#99bb77", "#882255", "#d4d4d4", "#ddcc77", "#332288", "#f3f3f3"};
 
 Plot timeline_plot(const StopRecord& stop) {
@@ -66,7 +66,7 @@ void add_timelines(Figures& figures) {
     figures.add({shown.size() == 1 ? "timeline" : fmt::format("timeline-{}", shown.size()),
                  "The longest stop of " + run.workload,
                  fmt::format("{} under {}: {}.", figures.dataset().label(row, {kPolicy}),
-                             run.preempt, describe_stop(stop))},
+                             row.cell->policy.name, describe_stop(stop))},
                 timeline_plot(stop));
   }
 }

@@ -56,13 +56,13 @@ class SweptAxis {
   double per_pixel_;
 };
 
-void add_curve(Plot& plot, Axis& times, const Group& group, const std::string& policy,
+void add_curve(Plot& plot, Axis& times, const Group& group, const Shown& policy,
                Measure Series::* measure, const std::function<double(const Row&)>& x_of) {
   const Style style = style_of(policy);
   std::vector<std::vector<double>> line;
   std::array<std::vector<std::vector<double>>, 2> markers;  // filled, open
   for (const Row& row : group.rows) {
-    if (row.cell->first().preempt != policy) continue;
+    if (row.cell->policy != policy) continue;
     const Interval interval = (row.series().*measure).interval();
     const double x = x_of(row);
     line.push_back({x, times.include(interval.median.value)});
@@ -80,7 +80,7 @@ Plot sweep_plot(Groups groups, const Dimension& dimension) {
   constexpr double kSpread = 4;
   const Grid grid(2 * groups.size(), 2);
   Plot plot(grid.height());
-  const Strings policies = policies_in(groups);
+  const std::vector<Shown> policies = policies_in(groups);
   plot.policy_legend(policies);
   grid.axis_titles(plot, dimension.name(), "median");
 
@@ -90,9 +90,9 @@ Plot sweep_plot(Groups groups, const Dimension& dimension) {
          {std::pair{&Series::ttsp, "time-to-safepoint"}, {&Series::pause, "pause"}}) {
       const SweptAxis swept(positions(group, dimension), grid.panel_width());
       Axis times;
-      // A little apart, so that policies which agree do not hide each other.
+      // The curves are shifted a little, so that policies which agree do not hide each other.
       double shift = -kSpread * static_cast<double>(policies.size() - 1) / 2;
-      for (const std::string& policy : policies) {
+      for (const Shown& policy : policies) {
         add_curve(plot, times, group, policy, measure,
                   [&](const Row& row) { return swept.shifted(*position(row, dimension), shift); });
         shift += kSpread;

@@ -37,6 +37,13 @@ File scratch_file() {
   return file;
 }
 
+bool rewind_if_written(std::FILE* file) {
+  std::fseek(file, 0, SEEK_END);
+  const bool written = std::ftell(file) > 0;
+  std::rewind(file);
+  return written;
+}
+
 std::string read_rest(std::FILE* file) {
   std::string text;
   std::array<char, 1 << 16> block;
@@ -115,7 +122,7 @@ void OutputFile::open_temporary() {
   file_.reset(nameless_ ? fdopen(descriptor, "w") : std::fopen(temporary_.c_str(), "wxe"));
 }
 
-// In two steps, since a link cannot replace a file.
+// A nameless file is first linked under a temporary name, since only a rename can replace a file.
 bool OutputFile::publish() {
   const std::string self = fmt::format("/proc/self/fd/{}", fileno(get()));
   return (!nameless_ ||

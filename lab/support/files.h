@@ -22,8 +22,10 @@ using File = std::unique_ptr<std::FILE, FileCloser>;
 File open_input(const fs::path& path);
 // A file with no name, in memory.
 File scratch_file();
+// Goes back to the start of a file that another process has written. Returns false if it is empty.
+bool rewind_if_written(std::FILE* file);
 std::string read_rest(std::FILE* file);
-// Nothing, if the file cannot be opened.
+// Returns nothing if the file cannot be opened.
 std::optional<std::string> read_file(const fs::path& path);
 void put(std::FILE* file, std::string_view text);
 // Throws BadInput.

@@ -32,7 +32,7 @@ int interruption_event = -1;
 }
 
 [[noreturn]] void become(const Command& command, char** arguments, int output, pid_t parent) {
-  // Its own group, so that we can kill whatever it starts.
+  // The child gets a process group of its own, so that we can kill whatever it starts.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(kCannotStart);
@@ -79,7 +79,7 @@ class Child {
 
   int output() const { return output_; }
 
-  // Leaves it unreaped, so that its number still names its group.
+  // The child is left unreaped, so that its process id cannot be reused before we kill its group.
   bool has_ended() const {
     siginfo_t info{};
     return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
@@ -122,6 +122,14 @@ std::string Exit::describe() const {
   const char* name = sigabbrev_np(signal);
   return fmt::format("was killed by SIG{} ({}{})", name ? name : std::to_string(signal),
                      strsignal(signal), signal == SIGKILL ? ", perhaps for lack of memory" : "");
+}
+
+std::string Exit::last_words() const {
+  constexpr std::size_t kQuotedBytes = 2000;
+  std::string_view end = trim(output);
+  if (end.empty()) return "";
+  end.remove_prefix(end.size() - std::min(end.size(), kQuotedBytes));
+  return fmt::format("; its last output was:\n{}", end);
 }
 
 std::string environment(const char* name) {

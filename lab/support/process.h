@@ -26,7 +26,10 @@ struct Exit {
 
   bool succeeded() const { return status == 0 && !timed_out; }
   bool not_found() const;
+  // What follows "the process", such as "exited with status 1".
   std::string describe() const;
+  // A clause to append to a message, with the end of the output. Empty if there was no output.
+  std::string last_words() const;
 };
 
 // Empty if it is not set.

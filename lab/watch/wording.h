@@ -20,7 +20,9 @@ inline constexpr const char* kWatchedStallNote =
     "stalled: the share of the run in which a thread held Boehm's lock to clear marks or to sweep, "
     "just before or after a stop.";
 
-inline bool is_watched(const RunRecord& run) { return run.preempt == kWatchPolicy; }
+inline bool is_watched(const RunRecord& run) {
+  return run.preempt == kWatchPolicy && !run.preempt_source;
+}
 
 std::string why_not_watched(watch::Reach reach);
 // What limits the figures of a watched run.

@@ -1,3 +1,5 @@
+#include <stwlab/run.h>
+
 #include <nlohmann/json.hpp>
 
 #include "tests/lab/command.h"
@@ -154,7 +156,7 @@ TEST_F(RunCommand, NoChildOrTemporaryFileOutlivesIt) {
     write("a.json", "precious");
     succeed(fmt::format(R"(
       stwlab run calls --preempt prologue --stops 0 --duration 10m --json a.json & parent=$!
-      until child=$(pgrep -P $parent -f 'calls.so calls'); do sleep 0.02; done
+      until child=$(pgrep -P $parent -f 'measure calls'); do sleep 0.02; done
       kill -{} $parent
       while ps -o stat= -p $child | grep -qv Z; do sleep 0.02; done)",
                         signal));
