@@ -15,7 +15,7 @@ constexpr const char* kWatchUsage =
     "watch needs a program after --, as in: stwlab watch -- guile script.scm";
 
 struct Arguments {
-  Strings files;  // or workloads
+  Strings files;  // or whatever else the command takes without an option
   std::map<std::string, Strings> options;
   Strings assignments;
   Outputs outputs;
@@ -140,6 +140,10 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
           "--fail-above", [&](const std::string& text) { args.fail_above = text; },
           "Exit with 3 on a significant rise past this")
       ->type_name("PERCENT");
+
+  CLI::App& check = add("check", "Run the conformance tests on a policy or a collector",
+                        [&] { return check_command(args.files); });
+  check.add_option("SUBJECT", args.files, "A built-in name, or the path of a .cc file")->required();
 
   add("doctor", "Check whether this machine is fit to measure on", doctor_command);
 }

@@ -30,6 +30,7 @@ int report_command(const Strings& files, const std::string& directory,
                    const std::string& poll_cost_file);
 int compare_command(const std::string& old_file, const std::string& new_file,
                     const std::optional<std::string>& fail_above);
+int check_command(const Strings& words);
 int doctor_command();
 
 }  // namespace stw::lab

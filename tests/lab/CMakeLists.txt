@@ -6,6 +6,7 @@ target_link_libraries(lab_tests PRIVATE
   stwlab_lab stwlab_strict GTest::gtest_main nlohmann_json::nlohmann_json)
 target_compile_definitions(lab_tests PRIVATE
   "STWLAB_COMMAND=\"$<TARGET_FILE:stwlab>\""
+  "STWLAB_SHARED_CACHE=\"${CMAKE_CURRENT_BINARY_DIR}/cache\""
   "STWLAB_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
 # Little here takes time but the command itself, and this way it compiles much sooner.
 target_compile_options(lab_tests PRIVATE -O0)
