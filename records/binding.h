@@ -64,7 +64,9 @@ template <class Enum>
 void take_enum(Enum& value, Token token, std::string_view text) {
   static constexpr auto kNames = names_of(Enum{});
   for (std::size_t i = 0; token == Token::kString && i < kNames.size(); ++i) {
-    if (text == kNames[i]) return void(value = static_cast<Enum>(i));
+    if (text != kNames[i]) continue;
+    value = static_cast<Enum>(i);
+    return;
   }
   std::string choices;
   for (const char* name : kNames) choices += (choices.empty() ? "" : ", ") + std::string(name);

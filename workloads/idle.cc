@@ -4,7 +4,7 @@ namespace {
 
 void idle(stw::Workload& w) {
   for (long i = w.get<long>("goroutines"); i > 0; --i) {
-    // Not a wait on a channel, which would be reported as a deadlock.
+    // They sleep, since waiting for ever on a channel would be reported as a deadlock.
     stw::go("idler", [] {
       for (;;) stw::sleep(std::chrono::hours(24));
     });

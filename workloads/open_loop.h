@@ -77,7 +77,7 @@ class OpenLoopClient {
   }
 
   STW_UNCHECKED void run() {
-    prctl(PR_SET_TIMERSLACK, 1);  // or each request would leave 50 us late
+    prctl(PR_SET_TIMERSLACK, 1);  // The default slack would send each request 50 us late.
     start_ = Clock::now();
     while (answered_ < requests_ && !cancelled_) {
       const timespec wait{.tv_sec = 0, .tv_nsec = send_due_requests().count()};

@@ -4,7 +4,7 @@ namespace {
 
 alignas(64) unsigned long heartbeat;
 
-// A builtin, since std::atomic's members are calls when optimisation is off.
+// This uses a builtin, since std::atomic's members are calls when optimisation is off.
 [[noreturn]] void spin_forever() {
   for (;;) __atomic_add_fetch(&heartbeat, 1, __ATOMIC_SEQ_CST);
 }

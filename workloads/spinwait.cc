@@ -7,7 +7,7 @@ namespace {
 long begun = 0;
 long ended = 0;
 
-// Builtins, since std::atomic's members are calls when optimisation is off.
+// These use builtins, since std::atomic's members are calls when optimisation is off.
 void wait_for_flags(long rounds) {
   for (long round = 1; round <= rounds; ++round) {
     __atomic_store_n(&begun, round, __ATOMIC_RELEASE);

@@ -10,8 +10,8 @@ namespace {
 
 std::atomic<long> stretches;
 
-// The state that the allocator and the write barrier are in for a few instructions, drawn out.
-// No program should do this.
+// The allocator and the write barrier cannot be stopped for a few instructions. This stays in that
+// state for far longer, which no real program should do.
 [[gnu::noipa]] STW_UNCHECKED void unsafe_stretch(long rounds) {
   stw::detail::begin_unstoppable();
   volatile unsigned long x = 3;

@@ -13,7 +13,7 @@ struct Node {
 };
 static_assert(sizeof(Node) == 32);
 
-// Not inlined, like its twin in Go.
+// This is not inlined, since the same function in bench/go is not.
 [[gnu::noinline]] inline Node* new_node() { return stw::gc::make<Node>(); }
 
 inline Node* build_tree(long size) {

@@ -11,7 +11,7 @@ using workloads::Clock;
 using workloads::Node;
 
 constexpr long kSmallTreeNodes = 1023;
-// Walking every small tree would add work that the twin in Go does not do.
+// Walking every small tree would add work that the same load in bench/go does not do.
 constexpr long kTreesPerCheck = 64;
 
 struct alignas(64) Builder {

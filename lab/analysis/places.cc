@@ -9,7 +9,8 @@ namespace {
 // have one sample each, and so join no lines.
 constexpr double kLeastShareOfLoop = 0.1;
 
-// Without a sample, or from a file that is older than spells, the holdout has the whole wait.
+// A stop has no spells if its holdout was never sampled, or if its file predates them. The whole
+// wait then goes to the holdout's own place.
 std::vector<Spell> spells_of(const StopRecord& stop) {
   const Holdout& holdout = *stop.holdout;
   if (!holdout.spells.empty()) return holdout.spells;
@@ -65,7 +66,7 @@ Loop gather(const Places& places, const PlaceKey& start, std::set<PlaceKey>& tak
     if (found == places.end() || !taken.insert(key).second) continue;
     add_line(loop, key, found->second);
     pending.insert(pending.end(), found->second.neighbours.begin(), found->second.neighbours.end());
-    // One line is in one loop, whatever the causes.
+    // The same line with another cause of waiting still belongs to the same loop.
     for (auto same = places.lower_bound({key.outer_function, key.file, key.line, Cause{}, false});
          !key.file.empty() && same != places.end() && same->first.file == key.file &&
          same->first.line == key.line && same->first.outer_function == key.outer_function;
@@ -125,7 +126,7 @@ std::vector<PlacedSpell> add_late_stop(Places& places, const StopRecord& stop) {
                        spell.line, spell.cause, stop.holdout->name == kStopperName};
     const Places::iterator entry = places.try_emplace(key).first;
     Place& place = entry->second;
-    // The last also gets the moment that the stopper took to see the arrival.
+    // The last spell is stretched to cover the time that the stopper took to notice the arrival.
     const std::int64_t from_ns = placed.empty() ? 0 : placed.back().until_ns;
     const std::int64_t until_ns =
         &spell == &spells.back() ? stop.ttsp_ns : std::clamp(spell.until_ns, from_ns, stop.ttsp_ns);
@@ -163,7 +164,8 @@ std::vector<Loop> loops_of(const Places& places) {
     std::stable_sort(loop.lines.begin(), loop.lines.end(), [&](const auto& a, const auto& b) {
       return loop.share_of(a.second) > loop.share_of(b.second);
     });
-    // A stop that passes through several functions is led by only one.
+    // The count so far has only the stops that waited longest here. A stop that waited longer in
+    // another function still met this loop, so the count is at least that of its busiest line.
     for (const auto& [key, place] : loop.lines) loop.stops = std::max(loop.stops, place.stops);
   }
   return loops;

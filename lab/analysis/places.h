@@ -24,14 +24,14 @@ struct Place {
   Holdout holdout;  // of the longest wait here, without its spells
   std::string source_line;
   std::set<Code> codes;
-  std::set<PlaceKey> neighbours;  // places of its function that a stop waited in next
+  std::set<PlaceKey> neighbours;  // where a stop waited next, within the same function
   std::size_t stops = 0;
   std::size_t led = 0;  // the stops that waited here more than anywhere else
   std::size_t timed_out = 0;
   std::int64_t longest_ns = -1;
   double waited_ns = 0;  // by real stops
-  // By the samples of a row, which for forced stops are the requests. A request that shares a stop
-  // misses its beginning, so only these give the shares that a random moment would.
+  // The waiting that the row's samples saw here. For forced stops those are the requests. One that
+  // joins a stop misses its beginning, so only this sum is weighted as a random moment would be.
   double sampled_ns = 0;
   std::size_t samples = 0;  // whose wait began here
   std::uint64_t signals_sent = 0;
@@ -63,7 +63,7 @@ struct Loop {
   std::size_t samples = 0;
 
   const Place& main() const { return lines.front().second; }
-  // Of the loop's waiting, from 0 to 1.
+  // The share of the loop's waiting that was spent at this place, from 0 to 1.
   double share_of(const Place& line) const;
 };
 

@@ -25,7 +25,7 @@ void add_phases(PhaseTotals& totals, const StopRecord& stop) {
   totals.lazy_sweep_ns += static_cast<double>(work.lazy_sweep_ns);
 }
 
-// The share of the requests that the busiest stop served beyond its first.
+// Finds the stop that served the most requests, and gives the share of all requests that joined it.
 double largest_shared_part(const std::vector<Request>& requests) {
   std::size_t most = 0;
   std::size_t sharing = 0;
@@ -36,9 +36,9 @@ double largest_shared_part(const std::vector<Request>& requests) {
   return static_cast<double>(most) / static_cast<double>(std::max<std::size_t>(requests.size(), 1));
 }
 
-// Every run of a program starts in the same phase and is cut off in about the same one, so runs
-// agree on the error that this makes. It can move the median by half a stretch's share of the
-// ranks.
+// Every run of a program starts in the same phase and is cut off in about the same one, so the
+// spread between runs hides the error that this makes. `stretch_share` is the share of the samples
+// that one long stretch gives, and the error can move the median's rank by half of that.
 void take_run_figures(Series& series, double stretch_share) {
   if (series.size() == 0) return;
   series.fewest_in_a_run = series.size();
@@ -129,7 +129,8 @@ void SeriesBuilder::close_cycle() {
   series_[cycle_->kind].cycle_pause.add(cycle_->pause_ns, cycle_->timed_out);
 }
 
-// The sample is the last `ttsp_ns` of the stop's wait, and all that followed.
+// A request may join a stop late. Its pause is the last `ttsp_ns` of the stop's wait, and the rest
+// of the stop.
 void SeriesBuilder::add_sample(StopKind kind, std::size_t stop, std::int64_t ttsp_ns,
                                std::int64_t deadline_ns) {
   const Kept& kept = stops_.at(stop);
@@ -175,7 +176,7 @@ SeriesByKind SeriesBuilder::finish(const RunRecord& run) && {
   for (const Request& request : run.requests) {
     add_sample(StopKind::kForced, request.stop, request.ttsp_ns, deadline_ns);
   }
-  // That figure would be an idle world's.
+  // Only plain threads ran, so these stops waited for nothing and say nothing of the workload.
   if (measured_nobody) series_[StopKind::kForced] = series_[StopKind::kForcedFinish] = {};
   for (const StopKind kind : kStopKinds) {
     take_run_figures(series_[kind],

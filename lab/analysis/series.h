@@ -1,4 +1,4 @@
-// Stops of one kind, reduced to what tables and figures need: a few words for each stop.
+// Stops of one kind, reduced to what tables and figures need: a few numbers for each stop.
 #pragma once
 
 #include <array>
@@ -46,11 +46,11 @@ struct Measure {
   Distribution all;
   std::vector<Estimate> run_p50;
   std::vector<Estimate> run_p99;
-  // How far each run's median could move with one long stretch more or fewer inside its watch.
+  // How far each run's median would move if the run had met one long stretch more, or one fewer.
   std::vector<Estimate> run_p50_low;
   std::vector<Estimate> run_p50_high;
 
-  // Of the median, over runs. There is at least one.
+  // The confidence interval of the median over runs. There must be at least one run.
   Interval interval() const;
 };
 
@@ -95,7 +95,7 @@ class SeriesBuilder {
   struct Kept {
     std::int64_t ttsp_ns;
     std::int64_t pause_ns;
-    std::uint32_t spells_end;  // in spells_; its own begin where those of the stop before end
+    std::uint32_t spells_end;  // its spells lie in spells_, from the previous stop's end to here
     StopKind kind;
     bool timed_out;
   };

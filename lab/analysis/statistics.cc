@@ -102,7 +102,7 @@ Interval median_interval(std::vector<Estimate> samples) {
   std::sort(samples.begin(), samples.end(), [](const Estimate& a, const Estimate& b) {
     return a.value != b.value ? a.value < b.value : a.at_least < b.at_least;
   });
-  // A bound's true value could overtake any sample above it.
+  // The true value of a lower bound may exceed any later sample, so those become bounds too.
   for (std::size_t i = 1; i < samples.size(); ++i) samples[i].at_least |= samples[i - 1].at_least;
 
   const std::size_t n = samples.size();

@@ -6,7 +6,8 @@
 namespace stw::lab {
 namespace {
 
-// The time lost since the start is linear between two knots.
+// A knot is a moment at which an outage begins or ends. Between two knots, the time lost since the
+// start of the run grows linearly.
 struct Knot {
   std::int64_t at_ns;
   double lost_ns;

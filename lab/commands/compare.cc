@@ -74,7 +74,7 @@ Strings regressions(const Comparison& comparison, std::optional<double> limit) {
     }
     for (const Change& change : row.changes) {
       if (!limit || !change.enough_runs() || !change.significant()) continue;
-      // The old truth may lie anywhere above its bound.
+      // If the old figure is only a lower bound, its true value may be as high as the new one.
       if (change.before.median.at_least || change.rise() <= *limit) continue;
       found.push_back(fmt::format("{}: {} {}", row.label, change.measure, describe_change(change)));
     }

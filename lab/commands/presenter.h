@@ -40,7 +40,7 @@ class Presenter {
 // Throws BadInput if the files hold no run. `summaries` gets that of each file.
 Dataset load_results(const Strings& files, bool with_utilisation = false,
                      std::vector<FileSummary>* summaries = nullptr);
-// On standard error.
+// Prints each fault on standard error.
 void report_faults(const Dataset& dataset);
 
 }  // namespace stw::lab

@@ -15,7 +15,7 @@ struct RankedLoop {
 // Over all cells, by the waiting that each caused.
 std::vector<RankedLoop> rank_loops(const Dataset& dataset, std::size_t most);
 
-// "no safepoint".
+// For example, "no safepoint".
 std::string cause_in_words(Cause cause);
 // "workloads/spin.cc:11", or what is known short of that.
 std::string location(const Holdout& holdout);

@@ -23,7 +23,7 @@ struct Lane {
   std::string remark;
 };
 
-// At most `most` of them, among which are the requester and the holdout.
+// Gives at most `most` lanes, which always include those of the requester and the holdout.
 std::vector<Lane> lanes_of(const StopRecord& stop, std::size_t most);
 // "given up after 200ms, held up by ...".
 std::string describe_stop(const StopRecord& stop);

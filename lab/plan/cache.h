@@ -1,11 +1,11 @@
-// The folder of compiled workloads. A file's time of modification is that of its last use.
+// The folder of compiled modules. A file's time of modification is that of its last use.
 #pragma once
 
 #include "lab/support/files.h"
 
 namespace stw::lab {
 
-// Makes it, or throws BadInput.
+// Creates the folder if need be. Throws BadInput if it cannot be written.
 fs::path cache_directory();
 
 // Notes that the file was used now. Returns false if it is not there.

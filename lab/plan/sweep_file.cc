@@ -77,7 +77,10 @@ class SweepReader {
 
   void read_entry(std::string_view key, const toml::node& node) {
     if (key == "set") return read_params(node);
-    if (key == "workloads") return void(experiment_.workloads = words(key, node));
+    if (key == "workloads") {
+      experiment_.workloads = words(key, node);
+      return;
+    }
 
     const std::string name = replace_all(key, "_", "-");
     Strings keys = names_in(options());

@@ -22,7 +22,10 @@ class Table {
   void add(std::string title, Align align, const Rows& rows, Cell&& cell) {
     Column column{std::move(title), align, {}};
     bool used = false;
-    for (const auto& row : rows) used |= !column.cells.emplace_back(cell(row)).empty();
+    for (const auto& row : rows) {
+      column.cells.emplace_back(cell(row));
+      used = used || !column.cells.back().empty();
+    }
     if (used) columns_.push_back(std::move(column));
   }
 

@@ -12,7 +12,7 @@ struct Unit {
   double factor;
 };
 
-// Those that are printed come first, in rising order.
+// The units that we print come first, in rising order. The rest are only parsed.
 constexpr std::array<Unit, 9> kTimeUnits{{{"ns", 1},
                                           {"us", 1e3},
                                           {"ms", 1e6},
