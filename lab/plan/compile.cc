@@ -36,8 +36,7 @@ Strings command_line(const Source& source, const Build& build) {
   Strings line{compiler_path()};
   const auto add = [&](const Strings& more) { line.insert(line.end(), more.begin(), more.end()); };
   add(toolchain_flags(build.instrumentation));
-  const bool is_checked = std::ranges::any_of(
-      line, [](const std::string& word) { return word.starts_with("-fplugin="); });
+  const bool is_checked = build.instrumentation != kUnchecked;
   if (is_checked && !may_add_code(build.cxxflags) && !may_add_code(build.ldflags)) {
     add({"-fplugin-arg-stwcheck-no-heap-elsewhere"});
   }
@@ -50,7 +49,7 @@ Strings command_line(const Source& source, const Build& build) {
   // The compiler would take a name that begins with - or @ for an option, or a file of options.
   const bool plain = source.file.string().find_first_of("-@") != 0;
   add({"-xc++", plain ? source.file : "." / source.file, "-xnone"});
-  add(toolchain_flags(build.instrumentation == kUnchecked ? "link-unchecked" : "link"));
+  add(toolchain_flags(is_checked ? "link" : "link-unchecked"));
   add(split_flags(build.ldflags));
   return line;
 }

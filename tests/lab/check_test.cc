@@ -19,7 +19,7 @@ class Check : public CommandTest {
     return descriptions;
   }
 
-  // The faulty collector, changed to add the root blocks in place of `forgotten`.
+  // What fails once the faulty collector adds the root blocks in place of the class `forgotten`.
   Strings failed_without(const std::string& forgotten) const {
     succeed("sed s/" + forgotten + "/kRootBlocks/ \"$DATA/../../gc/data/forgetful.cc\" >mine.cc");
     const Answer answer = check("mine.cc");
@@ -59,13 +59,15 @@ TEST_F(Check, FailsACollectorThatForgetsTheRootBlocks) {
 
 TEST_F(Check, FailsACollectorThatForgetsGlobals) {
   EXPECT_EQ(failed_without("kGlobals"),
-            (Strings{"Roots: globals", "Roots: containers, and other memory from malloc"}));
+            (Strings{"Roots: the stack of a plain thread", "Roots: globals",
+                     "Roots: containers, and other memory from malloc"}));
 }
 
+// The stack of a goroutine in stw::blocking is found with the globals too, and so is not lost.
 TEST_F(Check, FailsACollectorThatForgetsGoroutines) {
   const std::string found = join(failed_without("kGoroutines"), "\n");
-  for (const char* check : {"goroutine that collects", "parked goroutine", "stw::blocking",
-                            "registers", "red zone", "closures", "a pointer into an object"}) {
+  for (const char* check : {"goroutine that collects", "parked goroutine", "registers", "red zone",
+                            "closures", "a pointer into an object"}) {
     EXPECT_TRUE(mentions(found, check));
   }
   EXPECT_FALSE(mentions(found, "globals"));

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "objects.h"
@@ -59,6 +60,25 @@ void blocked_stack() {
       while (!self.dismissed()) usleep(200);
     });
   });
+}
+
+// A plain thread cannot allocate, so it takes the objects over from the checker.
+void plain_thread() {
+  static std::array<Object volatile, kObjects> handed_over;
+  for (Object volatile& object : handed_over) object = make_object();
+  std::atomic<bool> taken = false;
+  std::atomic<bool> collected = false;
+  std::thread holder([&] {
+    std::array<Object volatile, kObjects> locals{};
+    std::copy(handed_over.begin(), handed_over.end(), locals.begin());
+    for (taken = true; !collected;) usleep(200);
+    for (Object object : locals) expect_intact(object);
+  });
+  while (!taken) stw::sleep(100us);
+  for (Object volatile& object : handed_over) object = nullptr;
+  collect_and_reuse();
+  collected = true;
+  stw::blocking([&] { holder.join(); });
 }
 
 // Addresses with every bit inverted, which no collector takes for pointers.
@@ -157,6 +177,7 @@ constexpr const char* kNeeds = "The least reach that can stop the holder";
 CONFORMANCE_CHECK(own_stack, "Roots: the stack of the goroutine that collects");
 CONFORMANCE_CHECK(parked_stack, "Roots: the stack of a parked goroutine");
 CONFORMANCE_CHECK(blocked_stack, "Roots: the stack of a goroutine in stw::blocking");
+CONFORMANCE_CHECK(plain_thread, "Roots: the stack of a plain thread");
 CONFORMANCE_CHECK(registers, "Roots: the registers of a stopped loop")
     .param("needs", "loops", kNeeds);
 CONFORMANCE_CHECK(red_zone, "Roots: the red zone of an interrupted function")
