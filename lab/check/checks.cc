@@ -47,7 +47,7 @@ bool is_out_of_reach(const PlannedCell& check) {
 }
 
 std::string describe_hold_up(const RunRecord& run) {
-  const std::string text = "three stops in a row timed out";
+  std::string text = "three stops in a row timed out";
   if (run.stops.empty() || !run.stops.back().holdout) return text;
   return text + ", held up by " + describe_holdout(*run.stops.back().holdout);
 }

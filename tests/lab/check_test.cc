@@ -73,6 +73,16 @@ TEST_F(Check, FailsACollectorThatForgetsGoroutines) {
   EXPECT_FALSE(mentions(found, "globals"));
 }
 
+TEST_F(Check, FailsACollectorThatIgnoresTheBarrierOrTheHeapsGrowth) {
+  succeed(R"sh(examples=$DATA/../../../examples/collector
+      sed 's/^ private:/void shade(int, const void*) override {}\n&/' "$examples/incremental.cc" >a.cc
+      sed 's/finish_sweeping();/if (reason == StopReason::kHeap) return {};\n&/' \
+        "$examples/serial.cc" >b.cc)sh");
+  EXPECT_EQ(failed(check("a.cc b.cc")),
+            (Strings{"Heap: pointers that move during a collection are kept",
+                     "Heap: garbage of every size is reclaimed"}));
+}
+
 TEST_F(Check, FailsAPolicyThatClaimsTooMuch) {
   const Answer answer = check("\"$DATA/boastful.cc\"");
   EXPECT_EQ(answer.status, 1) << answer.err;

@@ -11,7 +11,7 @@ using stw::gc::Ptr;
 // From the smallest size class to objects that are too large for any.
 constexpr std::array<std::size_t, 6> kSizes{15, 100, kObjectBytes, 20'000, 100'000, 2 * kMiB};
 
-// A collector that keeps its garbage reaches the heap limit, and the allocation throws.
+// Makes three times as much garbage as the heap may hold, and never asks for a collection.
 void reclaiming() {
   const std::size_t share = 3 * stw::gc::statistics().limit_bytes / (kSizes.size() - 1);
   for (const std::size_t bytes : kSizes) {
@@ -19,6 +19,8 @@ void reclaiming() {
     const std::size_t total = bytes == kSizes.front() ? 4 * kMiB : share;
     for (std::size_t made = 0; made < total; made += bytes) make_filled(bytes, kGarbage);
   }
+  const stw::gc::Statistics heap = stw::gc::statistics();
+  expect(heap.footprint_bytes < 2 * heap.limit_bytes, "the heap grew far past its limit");
 }
 
 void zeroing() {
@@ -73,31 +75,51 @@ void linked_objects() {
   }
 }
 
-// Objects keep changing places, so some go from where marking has yet to come to where it has been.
-void moving_pointers() {
-  constexpr std::size_t kSlots = 1 << 15;
+constexpr std::size_t kSlots = 1 << 16;
+
+Ptr<Link>* make_slots() {
   auto* slots = stw::gc::make_array<Ptr<Link>>(kSlots);
   for (std::size_t i = 0; i < kSlots; ++i) slots[i] = stw::gc::make<Link>(nullptr, i + 1);
-  {
-    Companions mutators;
-    mutators.start([slots](Companions& self) {
-      for (std::size_t turn = 0; !self.dismissed(); ++turn, self.step()) {
-        Ptr<Link>& first = slots[turn % kSlots];
-        Ptr<Link>& second = slots[turn * 7919 % kSlots];
-        Link* const moved = first;
-        first = second;
-        second = moved;
-      }
-    });
-    for (int collection = 0; collection < 20; ++collection) {
-      mutators.await_step();
-      collect();
-      for (std::size_t i = 0; i < kSlots; ++i) keep(stw::gc::make<Link>());
-    }
-  }
+  return slots;
+}
+
+// Exchanges two slots that lie far apart, so that over many turns some object goes from where
+// marking has yet to come to where it has already been.
+void exchange(Ptr<Link>* slots, std::size_t turn) {
+  Ptr<Link>& first = slots[turn % kSlots];
+  Ptr<Link>& second = slots[turn * 7919 % kSlots];
+  Link* const moved = first;
+  first = second;
+  second = moved;
+}
+
+void expect_every_object(const Ptr<Link>* slots) {
   std::size_t sum = 0;
   for (std::size_t i = 0; i < kSlots; ++i) sum += slots[i]->number;
   expect(sum == kSlots * (kSlots + 1) / 2, "an object was freed after its pointer had moved");
+}
+
+// Allocation brings most of the collections on, since a collector may do all of one that is asked
+// for in a single stop, where no pointer can move.
+void moving_pointers() {
+  Ptr<Link>* const mine = make_slots();
+  Ptr<Link>* const theirs = make_slots();
+  {
+    Companions mutators;
+    mutators.start([theirs](Companions& self) {
+      for (std::size_t turn = 0; !self.dismissed(); ++turn, self.step()) exchange(theirs, turn);
+    });
+    for (std::size_t turn = 0; turn < 32 * kMiB / sizeof(Link); ++turn) {
+      exchange(mine, turn);
+      keep(stw::gc::make<Link>());
+    }
+    for (int collection = 0; collection < 5; ++collection) {
+      mutators.await_step();
+      collect();
+    }
+  }
+  expect_every_object(mine);
+  expect_every_object(theirs);
 }
 
 CONFORMANCE_CHECK(reclaiming, "Heap: garbage of every size is reclaimed");
