@@ -6,7 +6,7 @@ namespace {
 using Usage = CommandTest;
 
 TEST_F(Usage, AnUnknownNameGetsTheChoices) {
-  refuse("stwlab frob", {"'frob'", "run, list, sweep"});
+  refuse("stwlab frob", {"'frob'", "run, watch, list, sweep"});
   refuse("stwlab run spn", {"'spn'", "spin"});
   refuse("stwlab run spin --stopz 3", {"'--stopz'", "--stops"});
   refuse("stwlab run spin --preempt none,fast", {"'fast'", "prologue"});
