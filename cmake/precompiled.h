@@ -1,5 +1,5 @@
 // The headers that most files read. Parsing them is about half of the work of compiling one.
-// Only the sanitized builds use this, so the default build still shows a missing #include.
+// The default build does not use this, so that it still shows a missing #include.
 #include <fmt/format.h>
 
 #include <algorithm>
