@@ -27,10 +27,7 @@ target_link_options(stwlab_core PRIVATE
   "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map")
 
 add_subdirectory(runtime/plugin)
-# After the plug-in, which is the same in every build.
-if(STWLAB_SANITIZE AND PROJECT_IS_TOP_LEVEL)
-  include(cmake/Sanitized.cmake)
-endif()
+include(cmake/QuickBuild.cmake)  # After the plug-in, which is the same in every build.
 add_subdirectory(runtime)
 add_subdirectory(gc)
 add_subdirectory(harness)

@@ -6,7 +6,7 @@ set(example_collectors
 
 # What depends on how a goroutine is stopped runs under every policy. The examples are compiled in,
 # as an embedding program would have them, so a suite for every collector covers them too.
-stwlab_add_runtime_test(gc_safety_test
+stwlab_add_runtime_test(gc_safety_test SANITIZE_POLLS
   SOURCES roots_test.cc signal_test.cc stress_test.cc ${example_collectors})
 stwlab_add_runtime_test(gc_heap_test INSTRUMENTATIONS entry LIBRARIES rapidcheck
   SOURCES allocation_test.cc boehm_test.cc concurrent_test.cc model_test.cc pacing_test.cc

@@ -1,7 +1,12 @@
-# Shortens a sanitized build, in which a file would take nearly three times as long to compile.
+# Ways to compile sooner, chiefly for a sanitized build, where a file takes nearly three times as long.
 
-# The workloads keep their own -O2, because what is inlined decides where the checks are.
-set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O1 -g1 -fno-var-tracking -DNDEBUG")
+set(sanitized OFF)
+if(STWLAB_SANITIZE AND PROJECT_IS_TOP_LEVEL)
+  set(sanitized ON)
+  # The workloads keep their own -O2, because what is inlined decides where the checks are.
+  set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O1 -g1 -fno-var-tracking -DNDEBUG")
+endif()
+option(STWLAB_PRECOMPILE "Precompile common headers" ${sanitized})
 
 # Checked code gets none, because the plug-in has to see each function being parsed.
 function(stwlab_precompile_headers)
@@ -17,4 +22,6 @@ function(stwlab_precompile_headers)
     target_precompile_headers(lab_tests PRIVATE <gtest/gtest.h>)
   endif()
 endfunction()
-cmake_language(DEFER CALL stwlab_precompile_headers)
+if(STWLAB_PRECOMPILE)
+  cmake_language(DEFER CALL stwlab_precompile_headers)
+endif()
