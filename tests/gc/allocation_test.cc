@@ -37,6 +37,7 @@ TEST(SizeClasses, AreTheSmallestThatFitAndWasteAnEighthAtMost) {
 // The largest array of each size class, and some large ones.
 std::vector<std::size_t> every_size() {
   std::vector<std::size_t> sizes;
+  sizes.reserve(detail::kSizeClasses);
   for (std::size_t i = 0; i < detail::kSizeClasses; ++i) {
     sizes.push_back(detail::bytes_of_size_class(i) - 1);
   }
