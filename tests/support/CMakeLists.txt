@@ -4,8 +4,9 @@ target_link_libraries(stwlab_test_support PUBLIC stwlab_core GTest::gtest_main P
 function(stwlab_discover_runtime_tests target)
   add_dependencies(stwlab_tests ${target})
   # These run alone. Beside a test with a crowd of busy threads, the OS would rightly get the blame
-  # for every stop, and the Instrument tests repeat themselves until the OS leaves them in peace.
-  set(alone "*_16p_*:*_64p_*:Instrument.*")
+  # for every stop. The Instrument tests repeat themselves until the OS leaves them in peace, and a
+  # wait for a CPU skews the shares of time that the Sampling tests compare.
+  set(alone "*_16p_*:*_64p_*:Instrument.*:Sampling.*")
   set(options NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 120)
   gtest_discover_tests(${target} TEST_FILTER "-${alone}" ${options})
   gtest_discover_tests(${target} TEST_FILTER "${alone}" ${options} RUN_SERIAL ON)
