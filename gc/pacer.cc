@@ -58,7 +58,8 @@ void Pacer::end_cycle(const rt::WorldStop& stop, std::uint64_t live_bytes,
 
 void Pacer::take_back_batches(const rt::WorldStop& stop) {
   std::int64_t unreported = 0;
-  for (int p = 0; p < procs_; ++p) unreported += ProcessorCache::of(p).drop_batches();
+  for (int p = 0; p < rt::processors_in_use(); ++p)
+    unreported += ProcessorCache::of(p).drop_batches();
   add_allocated(unreported);
   describe(stop);
 }

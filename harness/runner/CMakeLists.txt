@@ -1,5 +1,5 @@
 # How the command asks the runner for a run.
-add_library(stwlab_requests STATIC request.cc)
+add_library(stwlab_requests STATIC reply.cc request.cc)
 target_link_libraries(stwlab_requests PUBLIC stwlab_core stwlab_records PRIVATE stwlab_strict)
 
 add_executable(stwlab_runner exit.cc main.cc)

@@ -17,6 +17,8 @@ class Policy;
 struct Settings {
   Policy* policy = nullptr;
   int procs = 0;
+  // The mutators are the threads of a program, and `procs` is only the most that there can be.
+  bool program = false;
   int usable_cpus = 0;
   bool pin = false;
   bool trace = false;

@@ -4,6 +4,6 @@ namespace stw::rt {
 
 static_assert(offsetof(Mutator, traced_since) == kCacheLineBytes);
 
-constinit Mutators mutators;
+constinit GrowingSpan<Mutator*> mutators;
 
 }  // namespace stw::rt

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "runtime/base/growing_span.h"
 #include "runtime/base/settings.h"
 #include "runtime/platform/registers.h"
 #include "runtime/platform/thread_probe.h"
@@ -35,6 +36,7 @@ struct MutatorThread {
   const std::uint32_t* region_depth;
   ThreadProbe probe;
   SampleSet* samples;
+  std::size_t stack_bytes;  // how far below their tops the stacks of its tasks can be read
 
   std::atomic<int> bound_cpu;  // one more than the CPU that it is pinned to, or zero
 
@@ -96,8 +98,8 @@ struct Mutator {
   Time traced_since;  // when the task's open span in the trace began; its thread's own
 };
 
-// Indexed by id, and fixed before the first thread starts.
-STW_INTERNAL extern Mutators mutators;
+// Indexed by id. It never grows during a stop.
+STW_INTERNAL extern GrowingSpan<Mutator*> mutators;
 
 // The one that the calling thread holds, or null. Outside a Region it may change at any check.
 inline Mutator* current_mutator() {

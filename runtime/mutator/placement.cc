@@ -30,7 +30,7 @@ void bind_to_cpu(MutatorThread& thread, const Mutator& mutator) {
 }
 
 void leave_shared_cpu() {
-  if (settings.pin) return;
+  if (settings.pin || settings.program) return;
   const MutatorThread* self = current_thread();
   const int own = self->probe.cpu();
   cpu_set_t free = allowed_cpus;

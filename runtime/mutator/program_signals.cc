@@ -96,13 +96,14 @@ sighandler_t set_handler(int signal, sighandler_t handler, unsigned flags) {
   return set_action(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
-// The program may block neither the fault of a page poll, nor the badge, nor the signal that holds
-// a plain thread for a collector.
+// The program may block neither the fault of a page poll, nor the badge, nor on a thread of its own
+// the signal that carries our requests.
 int set_mask(int how, const sigset_t* mask, sigset_t* old) {
   if (mask == nullptr) return pthread_sigmask(how, mask, old);
   sigset_t changed = *mask;
   if (how != SIG_UNBLOCK) sigdelset(&changed, SIGSEGV);
-  if (how != SIG_UNBLOCK && current_thread() == nullptr) sigdelset(&changed, kRequestSignal);
+  const bool is_own_thread = current_thread() == nullptr || settings.program;
+  if (how != SIG_UNBLOCK && is_own_thread) sigdelset(&changed, kRequestSignal);
   sigdelset(&changed, kHandlerBadge);
   if (how == SIG_SETMASK && in_program_handler()) sigaddset(&changed, kHandlerBadge);
   return pthread_sigmask(how, &changed, old);
@@ -120,11 +121,8 @@ void adopt_program_handlers() {
   }
 }
 
-void prepare_thread_for_signals() {
-  constexpr std::size_t kFaultStackBytes = std::size_t{128} << 10;
-  const stack_t stack{.ss_sp = reserve_memory(kFaultStackBytes, "a thread"),
-                      .ss_flags = 0,
-                      .ss_size = kFaultStackBytes};
+void prepare_thread_for_signals(void* fault_stack) {
+  const stack_t stack{.ss_sp = fault_stack, .ss_flags = 0, .ss_size = kFaultStackBytes};
   sigaltstack(&stack, nullptr);
   sigset_t ours;
   sigemptyset(&ours);

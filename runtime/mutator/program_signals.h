@@ -11,6 +11,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstddef>
 
 namespace stw::rt {
 
@@ -21,7 +22,8 @@ inline constexpr int kHandlerBadge = SIGSTKFLT;
 void adopt_program_handlers();
 
 // Gives one of the runtime's threads a stack for faults, and unblocks the signals that it needs.
-void prepare_thread_for_signals();
+inline constexpr std::size_t kFaultStackBytes = std::size_t{128} << 10;
+void prepare_thread_for_signals(void* fault_stack);
 
 // Installs the runtime's handler for good.
 void take_signal(int signal, const struct sigaction& ours);

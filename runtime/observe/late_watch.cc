@@ -128,13 +128,14 @@ class Watched {
     if (call % 2 == 0) return std::nullopt;
     Registers site;
     copy_racily(&site, &now_.thread->call_site, sizeof site);
-    const StackSnapshot snapshot = copy_stack(site, mutator.task.load(), scratch_room());
+    const StackSnapshot snapshot =
+        copy_stack(site, *now_.thread, mutator.task.load(), scratch_room());
     if (now_.thread->calls.load() != call) return std::nullopt;
     return snapshot;
   }
 
   void sample_sleep(const Mutator& mutator, const Registers& at, Duration waited) {
-    StackSnapshot snapshot = copy_stack(at, mutator.task.load(), scratch_room());
+    StackSnapshot snapshot = copy_stack(at, *now_.thread, mutator.task.load(), scratch_room());
     // If it has woken since this look began, the stack need not match the registers.
     const bool is_good = at.has(Registers::kRip) && probe().cpu_time() == now_.cpu_time;
     if (!is_good) snapshot = sample_call(mutator).value_or(StackSnapshot{});

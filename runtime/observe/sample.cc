@@ -12,13 +12,13 @@ namespace stw::rt {
   for (std::size_t word = 0; word < bytes / sizeof *target; ++word) target[word] = source[word];
 }
 
-StackSnapshot copy_stack(const Registers& at, const Task* task, std::span<std::byte> room) {
+StackSnapshot copy_stack(const Registers& at, const MutatorThread& thread, const Task* task,
+                         std::span<std::byte> room) {
   if (task == nullptr || !at.has(Registers::kRsp)) return {at, {}};
   char* top;
   copy_racily(static_cast<void*>(&top), &task->stack_top, sizeof top);
   const auto* from = reinterpret_cast<const char*>(at.values[Registers::kRsp]);
-  // The last page is left out, so that the copy surely stays clear of the guard page.
-  if (top == nullptr || from >= top || from < top - (settings.stack_size - kPageBytes)) {
+  if (top == nullptr || from >= top || from < top - thread.stack_bytes) {
     return {at, {}};
   }
   const std::size_t bytes = std::min<std::size_t>(top - from, room.size());
@@ -50,7 +50,7 @@ void take_sample(MutatorThread& thread, const Task* task, const Interrupted& int
       break;
   }
   sample.at_fault = interrupted.at_fault();
-  sample.snapshot = copy_stack(interrupted.registers(), task, sample.room);
+  sample.snapshot = copy_stack(interrupted.registers(), thread, task, sample.room);
   sample.taken_at = now();
   sample.taken.store(true, std::memory_order_release);
 }

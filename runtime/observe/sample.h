@@ -24,7 +24,8 @@ struct StackSnapshot {
 
 // Copies the innermost part of the stack into `room`, if `at` has a stack pointer on that of
 // `task`.
-StackSnapshot copy_stack(const Registers& at, const Task* task, std::span<std::byte> room);
+StackSnapshot copy_stack(const Registers& at, const MutatorThread& thread, const Task* task,
+                         std::span<std::byte> room);
 
 // What a thread shows of itself to the stopper.
 struct SampleSet {

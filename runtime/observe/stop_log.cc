@@ -33,7 +33,8 @@ void prepare_entry(std::size_t index) {
         static_cast<std::byte*>(reserve_memory(kEntriesPerChunk * entry_bytes, "records"));
   }
   // This faults its pages in. Nobody writes to an entry before its stop has begun.
-  std::memset(static_cast<void*>(&logged_stop(index)), 0, entry_bytes);
+  std::memset(static_cast<void*>(&logged_stop(index)), 0,
+              sizeof(StopEntry) + mutators.size() * sizeof(StopSlot));
 }
 
 template <class T>

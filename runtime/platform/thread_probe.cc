@@ -14,9 +14,6 @@
 namespace stw::rt {
 namespace {
 
-std::array<std::atomic<pid_t>, kMaxProbedThreads> probed;
-std::atomic<std::size_t> probed_count;
-
 using Line = std::array<char, 256>;
 
 Line read_task_file(pid_t thread, const char* name) {
@@ -34,7 +31,6 @@ Line read_task_file(pid_t thread, const char* name) {
 
 void ThreadProbe::attach_to_this_thread() {
   id_ = gettid();
-  probed[probed_count.fetch_add(1)].store(id_);
   // A fine clock moves between any two readings. A tick does not come twice in so short a time.
   const Duration first = cpu_time();
   const Duration second = cpu_time();
@@ -42,10 +38,6 @@ void ThreadProbe::attach_to_this_thread() {
   // glibc registers this area for every thread, and the kernel keeps it up to date.
   const char* area = static_cast<const char*>(__builtin_thread_pointer()) + __rseq_offset;
   cpu_ = &reinterpret_cast<const rseq*>(area)->cpu_id;
-}
-
-std::span<const std::atomic<pid_t>> probed_threads() {
-  return std::span(probed).first(probed_count.load());
 }
 
 Duration ThreadProbe::cpu_time() const { return cpu_time_of(id_); }

@@ -4,16 +4,12 @@
 #include <stwlab/runtime/clock.h>
 #include <sys/types.h>
 
-#include <atomic>
 #include <ctime>
 #include <optional>
-#include <span>
 
 #include "runtime/platform/registers.h"
 
 namespace stw::rt {
-
-inline constexpr int kMaxProbedThreads = 10'000;
 
 class ThreadProbe {
  public:
@@ -35,8 +31,5 @@ class ThreadProbe {
   bool has_fine_clock_;
   const std::uint32_t* cpu_;
 };
-
-// The ids of the threads that have attached a probe.
-std::span<const std::atomic<pid_t>> probed_threads();
 
 }  // namespace stw::rt

@@ -159,7 +159,7 @@ void answer_plain_check() {
 BlockingGuest::BlockingGuest(const void* top) {
   if (!guests_matter()) return;
   own.top = static_cast<const char*>(top);
-  own.stack_bytes = settings.stack_size - kPageBytes;
+  own.stack_bytes = current_thread()->stack_bytes;
   start_running();
 }
 
@@ -212,15 +212,26 @@ HeldGuests::~HeldGuests() {
   list_lock.unlock();
 }
 
-void keep_own_frames_as_roots(const void* bottom) {
+std::span<const char> plain_thread_stack() {
+  if (own.top == nullptr) return {};
+  return {own.top - own.stack_bytes, own.stack_bytes};
+}
+
+std::span<const char> stack_of_this_thread() {
   pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+    fail_run("cannot find a thread's stack");
   void* base = nullptr;
   std::size_t bytes = 0;
   pthread_attr_getstack(&attributes, &base, &bytes);
   pthread_attr_destroy(&attributes);
-  const char* top = static_cast<const char*>(base) + bytes;
-  if (bottom >= base && bottom < top) kept_frames = {static_cast<const char*>(bottom), top};
+  return {static_cast<const char*>(base), bytes};
+}
+
+void keep_own_frames_as_roots(const void* bottom) {
+  const std::span<const char> stack = stack_of_this_thread();
+  const char* top = stack.data() + stack.size();
+  if (bottom >= stack.data() && bottom < top) kept_frames = {static_cast<const char*>(bottom), top};
   // From here on it runs only the runtime's code, and must be able to create threads during a stop.
   stop_being_guest();
 }

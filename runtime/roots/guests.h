@@ -15,6 +15,7 @@
 #include <stwlab/runtime/collector_support.h>
 
 #include <cstddef>
+#include <span>
 
 namespace stw::rt {
 
@@ -53,6 +54,11 @@ class ParkedGuest {
   ParkedGuest(const ParkedGuest&) = delete;
   ParkedGuest& operator=(const ParkedGuest&) = delete;
 };
+
+// The stack of the calling plain thread. Empty on any other, and once it has stopped being a guest.
+std::span<const char> plain_thread_stack();
+// The same for any thread, as libc knows it. This calls malloc.
+std::span<const char> stack_of_this_thread();
 
 // For a plain thread: it is no guest from now on.
 void stop_being_guest();

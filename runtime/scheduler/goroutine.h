@@ -47,6 +47,7 @@ struct alignas(kCacheLineBytes) Goroutine : Task {
   std::atomic<GoroutineState> state;
   bool tied;  // it has used its thread's own state, and so keeps that thread until it ends
   bool system;
+  bool adopted;  // it stands for a thread of a program, which is its `bound_machine` for good
 
   // Where its roots begin while it keeps its thread without running: stopped in place, in a
   // syscall, or waiting to be given a P. Null otherwise.

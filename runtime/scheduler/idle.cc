@@ -122,6 +122,11 @@ void add_idle_machine(Machine& m) {
   m.next_idle = std::exchange(shared.idle_machines, &m);
 }
 
+int running_processors() {
+  return static_cast<int>(std::ranges::count_if(
+      processors, [](const Processor& p) { return p.is(MutatorState::kRunning); }));
+}
+
 int idle_processors() { return shared.idle.load(std::memory_order_relaxed); }
 
 }  // namespace stw::rt

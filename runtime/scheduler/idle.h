@@ -74,8 +74,12 @@ void add_idle_machine(Machine& m);
 // For the supervisor: creates the Ms that start_processor() found lacking.
 void create_awaited_machines();
 
+int running_processors();
+
 // Whether the busy Ps outnumber the CPUs, so that spinning would keep one of them waiting.
 inline bool cpus_are_short() {
+  if (settings.program) [[unlikely]]
+    return running_processors() > settings.usable_cpus;
   return settings.procs - shared.idle.load(std::memory_order_relaxed) > settings.usable_cpus;
 }
 

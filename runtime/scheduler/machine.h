@@ -16,7 +16,7 @@
 
 namespace stw::rt {
 
-inline constexpr int kMaxMachines = kMaxProbedThreads;
+inline constexpr int kMaxMachines = 10'000;
 
 // What __cxa_get_globals() points to, as the Itanium C++ ABI lays it out.
 struct ExceptionState {
@@ -51,6 +51,8 @@ struct alignas(2 * kCacheLineBytes) Machine : MutatorThread {
   bool offered_spinning;
   Doorbell bell;
   Machine* next_idle;  // under the scheduler's lock
+
+  void* fault_stack;
 
   // See sleeping_threads.h and deadlock_watch.h.
   std::atomic<long> syscall_seen;               // by sysmon, with the thread asleep in it
@@ -89,6 +91,13 @@ inline Machine& machine_for(std::string_view action) {
     fail_outside_goroutine(action);
   return *m;
 }
+
+// A record for a thread that has yet to attach itself. Null, with the run failed, at the limit.
+// Only one thread at a time may call this.
+Machine* new_machine();
+// Makes the calling thread `m`, and makes it a plain one again. Call them in a Region.
+void attach_to_this_thread(Machine& m);
+void detach_from_this_thread(Machine& m);
 
 // Starts a thread that spins on `p`, or that starts idle if `p` is null. Calls malloc.
 void create_machine(Processor* p);

@@ -4,21 +4,28 @@
 
 namespace stw::rt {
 
-constinit std::span<Processor> processors;
+constinit GrowingSpan<Processor> processors;
+
+Processor& add_processor() {
+  const std::size_t id = processors.size();
+  Processor& p = processors[id];
+  p.id = static_cast<int>(id);
+  p.slice.store(1);
+  mutators[id] = &p;
+  mutators.grow();
+  processors.grow();
+  return p;
+}
 
 void create_processors() {
-  const auto count = static_cast<std::size_t>(settings.procs);
-  processors = {reserve_array<Processor>(count, "Ps"), count};
-  auto* const as_mutators = reserve_array<Mutator*>(count, "Ps");
-  mutators = {as_mutators, count};
-  for (int id = settings.procs - 1; id >= 0; --id) {
-    Processor& p = processors[id];
-    as_mutators[id] = &p;
-    p.id = id;
-    p.slice.store(1);
-    if (id != 0) add_idle_processor(p);
-  }
+  processors.use(reserve_array<Processor>(settings.procs, "Ps"));
+  mutators.use(reserve_array<Mutator*>(settings.procs, "Ps"));
+  const int count = settings.program ? 1 : settings.procs;
+  for (int id = 0; id < count; ++id) add_processor();
+  for (int id = count - 1; id > 0; --id) add_idle_processor(processors[id]);
 }
+
+int processors_in_use() { return static_cast<int>(processors.size()); }
 
 void* storage_of(int p) { return processors[p].storage.data(); }
 

@@ -43,9 +43,11 @@ struct alignas(2 * kCacheLineBytes) Processor : Mutator {
   alignas(kCacheLineBytes) std::array<std::byte, kProcessorStorageBytes> storage;
 };
 
-STW_INTERNAL extern std::span<Processor> processors;
+STW_INTERNAL extern GrowingSpan<Processor> processors;
 
-// All but the first start idle.
+// All but the first start idle. For a program there is only the first, which is the requester's.
 void create_processors();
+// One more, which is in no list.
+Processor& add_processor();
 
 }  // namespace stw::rt

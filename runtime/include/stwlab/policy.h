@@ -158,8 +158,13 @@ void register_policy(Policy& policy);
 
 template <class Class>
 struct RegisteredPolicy {
-  RegisteredPolicy() { register_policy(policy); }
-  Class policy;
+  RegisteredPolicy() : policy() { register_policy(policy); }
+  // The policy is never destroyed, since stops go on while a program's static objects are.
+  ~RegisteredPolicy() {}  // NOLINT(modernize-use-equals-default): that would delete it
+
+  union {
+    Class policy;
+  };
 };
 
 }  // namespace stw::rt

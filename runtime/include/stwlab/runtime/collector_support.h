@@ -98,6 +98,9 @@ void end_root_snapshot(const WorldStop&);
 // Zeroed at the start, and aligned to a cache line. detail::processor_storage() is the caller's.
 inline constexpr std::size_t kProcessorStorageBytes = 8192;
 void* storage_of(int p);
+// The Ps have ids below this. It is steady during a stop, and otherwise grows only for a program
+// with threads of its own, up to the number that the collector was made for.
+int processors_in_use();
 
 // ---- Services ----
 

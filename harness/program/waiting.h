@@ -1,0 +1,38 @@
+// What the stand-ins of this library share. Each passes a call on to the library that really has
+// it, and counts the thread as in a syscall meanwhile, so that no stop waits for it.
+#pragma once
+
+#include "runtime/platform/context.h"
+#include "runtime/platform/next_symbol.h"
+#include "runtime/scheduler/program_threads.h"
+
+namespace stw::harness {
+
+// Calls `call` as a wait. It is not inlined, so that the registers which it spills are its
+// caller's. A thread that is cancelled in the call stops waiting as its stack is unwound.
+template <class Call>
+[[gnu::noinline]] auto wait_in(Call call) {
+  const struct Wait {
+    ~Wait() {
+      if (began) rt::end_waiting();
+    }
+    bool began;
+  } wait{rt::begin_waiting(rt::spill_registers())};
+  return call();
+}
+
+}  // namespace stw::harness
+
+// Begins the definition of a stand-in. Its body finds the real function as `real_NAME`. The C++
+// name differs from the symbol, so that libc's own declaration does not get in the way.
+#define STW_PROGRAM_CALL(Returned, name, ...)                                     \
+  static constinit stw::rt::NextSymbol<Returned(__VA_ARGS__)> real_##name(#name); \
+  Returned stand_in_##name(__VA_ARGS__) asm(#name);                               \
+  Returned stand_in_##name(__VA_ARGS__)
+
+// For a function of up to seven integers or pointers that returns one, or nothing. The ABI passes
+// those alike whatever their types, and a function ignores the ones that it does not have.
+#define STW_WAITS(name)                                                                   \
+  STW_PROGRAM_CALL(long, name, long a, long b, long c, long d, long e, long f, long g) {  \
+    return stw::harness::wait_in([&] { return real_##name.get()(a, b, c, d, e, f, g); }); \
+  }
