@@ -1,5 +1,7 @@
 #include "harness/logs.h"
 
+#include <stwlab/runtime/collector_support.h>
+
 #include <algorithm>
 
 #include "harness/holdout.h"
@@ -48,8 +50,8 @@ StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
   stop.work = entry.work;
   stop.signals = {entry.signals_sent, entry.refused_foreign_code, entry.refused_runtime};
   stop.pause_ns = stop.ttsp_ns + stop.stopped_ns;
-  stop.ps.reserve(rt::settings.procs);
-  for (int id = 0; id < rt::settings.procs; ++id) {
+  stop.ps.reserve(rt::processors_in_use());
+  for (int id = 0; id < rt::processors_in_use(); ++id) {
     const ProcessorRecord& p = stop.ps.emplace_back(read_slot(entry, entry.slot(id)));
     stop.running_ps += p.activity == Activity::kRunning ? 1 : 0;
     stop.pause_ns = std::max(stop.pause_ns, p.resumed_ns.value_or(0));

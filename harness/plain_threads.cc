@@ -4,7 +4,7 @@
 
 #include "runtime/platform/sleeping_call.h"
 #include "runtime/platform/thread_list.h"
-#include "runtime/platform/thread_probe.h"
+#include "runtime/scheduler/machine.h"
 #include "runtime/supervisor/sysmon.h"
 
 namespace stw::harness {
@@ -18,7 +18,7 @@ void PlainThreads::note_runtime_threads() {
 
 rt::Duration PlainThreads::cpu_time() const {
   std::set<pid_t> ours = runtime_;
-  for (const std::atomic<pid_t>& machine : rt::probed_threads()) ours.insert(machine.load());
+  for (const rt::Machine* m : rt::all_machines()) ours.insert(m->thread.load());
   ours.erase(0);  // an M that is just starting
 
   // The threads come first: reading one's clock brings the process's up to date with it.

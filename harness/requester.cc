@@ -98,7 +98,7 @@ void Requester::let_everyone_resume() {
     const rt::Region region;  // if another stop has to wait for this, the runtime is to blame
     backoff.wait_awake();
   }
-  await_woken_threads();
+  if (!rt::settings.program) await_woken_threads();
   if (!rt::cpus_are_short()) rt::on_system_stack([] { rt::leave_shared_cpu(); });
   const rt::Region region;
   if (!heap_has_stopped()) schedule_->resume_at(last_resumption(rt::logged_stop(seen_stops_ - 1)));
@@ -106,7 +106,7 @@ void Requester::let_everyone_resume() {
 
 void Requester::run(const Config& config) {
   rt::dedicate_processor();
-  await_workload();
+  if (!rt::settings.program) await_workload();
   {
     RequestSchedule schedule(config, now());
     const rt::Region region;

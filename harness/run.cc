@@ -1,5 +1,8 @@
 #include <fmt/format.h>
+#include <stwlab/collector.h>
 #include <stwlab/run.h>
+
+#include <algorithm>
 
 #include "gc/heap.h"
 #include "harness/config.h"
@@ -8,11 +11,13 @@
 #include "harness/logs.h"
 #include "harness/plain_threads.h"
 #include "harness/process_status.h"
+#include "harness/program_run.h"
 #include "harness/requester.h"
 #include "runtime/mutator/code_map.h"
 #include "runtime/observe/stop_log.h"
 #include "runtime/roots/guests.h"
 #include "runtime/scheduler/machine.h"
+#include "runtime/scheduler/program_threads.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/supervisor/loading.h"
 #include "runtime/supervisor/supervisor.h"
@@ -62,17 +67,22 @@ void first_goroutine(const Config& config, const std::function<void()>& main, Pr
   progress.requester.run(config);
 }
 
+// A thread that has just been woken is soon on a CPU, so a few crowded stops do not count.
+bool had_too_many_threads(const Result& result, int cpus) {
+  const auto is_crowded = [&](const Request& request) {
+    return result.stops[request.stop].running_ps + 1 > cpus;  // the requester takes one
+  };
+  return 20 * std::ranges::count_if(result.requests, is_crowded) > std::ssize(result.requests);
+}
+
 void claim_process() {
   static std::atomic<bool> claimed;
   if (claimed.exchange(true))
     throw std::logic_error("stw::run can be called only once in a process");
 }
 
-}  // namespace
-
-Result run(const Config& config, const std::function<void()>& main) {
-  validate(config);
-  const rt::Settings settings = harness::runtime_settings(config);
+Result run_with(const Config& config, const rt::Settings& settings,
+                const std::function<void()>& main) {
   const std::string problem =
       rt::instrumentation_problem(settings.policy->traits().instrumentation);
   if (!problem.empty()) {
@@ -80,11 +90,6 @@ Result run(const Config& config, const std::function<void()>& main) {
         fmt::format("the policy '{}' cannot run: {}", config.preempt, problem));
   }
   claim_process();
-  // The runner's own frames hold nothing of the program's, and would only lengthen each pause.
-  const auto caller = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
-  if (rt::kind_of(caller) == rt::CodeKind::kChecked) {
-    rt::keep_own_frames_as_roots(__builtin_frame_address(0));
-  }
 
   Result result;
   result.procs = settings.procs;
@@ -95,6 +100,12 @@ Result run(const Config& config, const std::function<void()>& main) {
   harness::report_crashes();
   gc::start_heap(config.gc, {settings.procs, settings.usable_cpus, result.heap_limit,
                              config.heap_growth, config.verify_heap});
+  if (settings.program && gc::the_collector()->needs_write_barrier()) {
+    throw std::invalid_argument(fmt::format(
+        "the collector '{}' marks beside the program, which only a workload of goroutines allows; "
+        "choose 'boehm', 'parallel' or 'none'",
+        config.gc));
+  }
 
   progress.measuring_since = rt::now();
   const rt::Duration limit = progress.setting_up
@@ -109,7 +120,7 @@ Result run(const Config& config, const std::function<void()>& main) {
   result.ended_by = ending.ended_by;
   result.error = ending.error.data();
   result.wall_ns = std::max<std::int64_t>((ending.at - progress.measuring_since).count(), 0);
-  if (config.stops != 0 && !progress.setting_up) {
+  if (config.stops != 0 && !progress.setting_up && !settings.program) {
     const rt::Duration used = progress.plain_threads.cpu_time() - progress.plain_cpu_before;
     result.plain_thread_cpu_ns = std::max<std::int64_t>(used.count(), 0);
   }
@@ -129,8 +140,30 @@ Result run(const Config& config, const std::function<void()>& main) {
   const std::size_t first_stop = progress.setting_up ? rt::logged_stops() : progress.first_stop;
   harness::read_logs(progress.measuring_since, first_stop, result);
   progress.requester.report(progress.measuring_since, ending.at, first_stop, result);
+  if (settings.program) result.oversubscribed = had_too_many_threads(result, settings.usable_cpus);
   if (result.outcome == Outcome::kFailed) throw RunFailed(std::move(result));
   return result;
+}
+
+}  // namespace
+
+Result run(const Config& config, const std::function<void()>& main) {
+  validate(config);
+  // The runner's own frames hold nothing of the program's, and would only lengthen each pause.
+  const auto caller = reinterpret_cast<std::uintptr_t>(__builtin_return_address(0));
+  if (rt::kind_of(caller) == rt::CodeKind::kChecked) {
+    rt::keep_own_frames_as_roots(__builtin_frame_address(0));
+  }
+  return run_with(config, harness::runtime_settings(config), main);
+}
+
+Result harness::run_program(const Config& config, const std::function<void()>& start) {
+  validate(config);
+  rt::Settings settings = runtime_settings(config);
+  settings.program = true;
+  settings.procs = rt::kMaxProgramThreads + 1;  // and the requester
+  settings.pin = false;                         // the program may place its threads itself
+  return run_with(config, settings, start);
 }
 
 }  // namespace stw

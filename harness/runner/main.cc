@@ -3,7 +3,6 @@
 //   runner describe MODULE          answers with what the module declares
 //   runner measure NAME MODULE...   reads a run without measurements, loads the modules, measures
 //                                   the workload NAME, and answers with the run
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -11,16 +10,13 @@
 #include <cstdio>
 #include <span>
 
+#include "harness/runner/reply.h"
 #include "harness/runner/request.h"
 #include "harness/workload_run.h"
 #include "records/result_file.h"
 
 namespace stw::lab {
 namespace {
-
-void load(const char* module) {
-  if (dlopen(module, RTLD_NOW | RTLD_LOCAL) == nullptr) throw std::runtime_error(dlerror());
-}
 
 const WorkloadInfo& find_workload(std::string_view name) {
   for (const WorkloadInfo& workload : detail::declared_workloads()) {
@@ -38,7 +34,7 @@ void remove_built_ins(std::vector<Registered>& all, const std::vector<Registered
 
 void describe(const char* module, std::FILE* reply) {
   const Declarations built_in = registered_so_far();
-  load(module);
+  load_module(module);
   Declarations added = registered_so_far();
   remove_built_ins(added.policies, built_in.policies);
   remove_built_ins(added.collectors, built_in.collectors);
@@ -47,29 +43,9 @@ void describe(const char* module, std::FILE* reply) {
 }
 
 void measure(std::string_view name, std::span<char* const> modules, std::FILE* reply) {
-  // Never freed: the process is about to end, and a run can hold millions of records.
-  static RunRecord& run = *new RunRecord;
-  read_results(stdin, "request", {[](RunRecord&& request) { run = std::move(request); }});
-  for (const char* module : modules) load(module);
-  const Config config = config_for(run);
-  const int procs = run.procs;
-  static_cast<detail::WorkloadResult&>(run) =
-      detail::run_workload(find_workload(name), run.params, config);
-  run.procs = procs;
-  if (config.gap.count() == 0) run.settings["gap_ns"] = run.gap_ns;
-  if (config.heap_limit == 0) {
-    run.settings["heap_limit_bytes"] = static_cast<std::int64_t>(run.heap_limit);
-  }
-  ResultWriter writer(reply, {});
-  writer.add(run);
-  writer.finish();
-}
-
-// Runs no destructors and no atexit handlers, since a frozen goroutine may hold any lock that they
-// would take. That includes the lock of stdout.
-[[noreturn]] void leave(int status) {
-  if (ftrylockfile(stdout) == 0) std::fflush(stdout);
-  _exit(status);
+  RunRecord& run = read_request(stdin);
+  for (const char* module : modules) load_module(module);
+  write_reply(reply, run, detail::run_workload(find_workload(name), run.params, config_for(run)));
 }
 
 }  // namespace

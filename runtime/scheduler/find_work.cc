@@ -48,7 +48,7 @@ Goroutine* steal_half(Processor& p, Processor& victim) {
 Goroutine* steal(Machine& m, Spin& spin) {
   Processor& p = *m.processor;
   Processor* holder = nullptr;  // of a goroutine in its `next` slot
-  std::size_t index = m.random.below(processors.size());
+  std::size_t index = m.random.below(processors_in_use());
   for (std::size_t left = processors.size(); left > 0; --left) {
     Processor& victim = processors[index];
     if (++index == processors.size()) index = 0;

@@ -25,7 +25,7 @@ void visit_roots_of(const Goroutine& g, RangeVisitor visit) {
   const void* from = g.held_stack_pointer;
   if (from == nullptr) from = g.context.saved_stack_pointer();
   // Only a goroutine that has ended the run, from some other stack, leaves no roots here.
-  const bool saved = from >= stack_base(g.stack_top) && from <= g.stack_top;
+  const bool saved = from >= stack_base(g) && from <= g.stack_top;
   if (saved) return visit(from, g.stack_top);
   if (ending() != nullptr) return;
   fail_run("goroutine %" PRIu64

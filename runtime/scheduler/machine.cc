@@ -29,17 +29,9 @@ void* run_machine(void* argument) {
   auto& m = *static_cast<Machine*>(argument);
   set_region_depth(1);  // its own stack is all runtime
   store_guard(0);
-  detail::store_thread_field<offsetof(detail::ThreadState, thread)>(
-      static_cast<MutatorThread*>(&m));
-  m.errno_location = &errno;
-  m.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
-  m.guard = guard_address();
-  m.region_depth = &stw_thread.region_depth;
-  m.probe.attach_to_this_thread();
+  attach_to_this_thread(m);
   m.context.adopt_thread();
-  prepare_thread_for_signals();
   list_as_guest();
-  m.thread.store(m.probe.id());
   settings.run_thread([&] {
     if (m.offered == nullptr) add_idle_machine(m);
     await_processor(m);
@@ -50,18 +42,50 @@ void* run_machine(void* argument) {
 
 }  // namespace
 
-void create_machine(Processor* p) {
+Machine* new_machine() {
   const int index = machines_created.load();
   if (index == kMaxMachines) {
-    return report_failure(
+    report_failure(
         "out of threads: the limit is %d, and each goroutine that is in "
         "stw::blocking or was preempted by a signal holds one",
         kMaxMachines);
+    return nullptr;
   }
-
   auto* m = static_cast<Machine*>(reserve_memory(sizeof(Machine), "a thread"));
   m->samples = static_cast<SampleSet*>(reserve_memory(sizeof(SampleSet), "a thread"));
+  m->fault_stack = reserve_memory(kFaultStackBytes, "a thread");
   m->random.seed(settings.seed * kMaxMachines + index);
+  machines[index] = m;
+  machines_created.store(index + 1);
+  return m;
+}
+
+void attach_to_this_thread(Machine& m) {
+  detail::store_thread_field<offsetof(detail::ThreadState, thread)>(
+      static_cast<MutatorThread*>(&m));
+  m.errno_location = &errno;
+  m.exceptions = reinterpret_cast<ExceptionState*>(abi::__cxa_get_globals());
+  m.guard = guard_address();
+  m.region_depth = &stw_thread.region_depth;
+  m.probe.attach_to_this_thread();
+  prepare_thread_for_signals(m.fault_stack);
+  m.thread.store(m.probe.id());
+}
+
+void detach_from_this_thread(Machine& m) {
+  leave_runtime();
+  const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
+  sigaltstack(&none, nullptr);
+  m.thread.store(0);
+  // A request that was on its way would keep the record's next thread from being signalled.
+  m.signal_requests.store(0);
+}
+
+void create_machine(Processor* p) {
+  Machine* m = new_machine();
+  if (m == nullptr) return;
+  // The last page is left out, so that a reader surely stays clear of the guard page.
+  m->stack_bytes = settings.stack_size - kPageBytes;
   m->offered = p;
   m->offered_spinning = true;
   if (p != nullptr) m->bell.ring();
@@ -74,11 +98,9 @@ void create_machine(Processor* p) {
   const int error = pthread_create(&thread, &attributes, run_machine, m);
   pthread_attr_destroy(&attributes);
   if (error != 0) {
-    return report_failure("out of threads: cannot start thread %d: %s (see ulimit -u)", index + 1,
-                          std::strerror(error));
+    report_failure("out of threads: cannot start thread %d: %s (see ulimit -u)", machine_count(),
+                   std::strerror(error));
   }
-  machines[index] = m;
-  machines_created.store(index + 1);
 }
 
 int machine_count() { return machines_created.load(); }
@@ -167,7 +189,11 @@ void on_system_stack(FunctionRef<void()> call) {
   Machine& m = *current_machine();
   Goroutine* g = std::exchange(m.goroutine, nullptr);
   if (g == nullptr) return call();
-  m.context.borrow(g->context, call);
+  if (g->adopted) {
+    call();  // the thread has no other stack
+  } else {
+    m.context.borrow(g->context, call);
+  }
   m.goroutine = g;
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/mutator/signals.h"
 #include "runtime/platform/once_state.h"
 #include "runtime/roots/guests.h"
+#include "runtime/scheduler/program_threads.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/scheduler/stack.h"
 #include "runtime/scheduler/stopping.h"
@@ -83,7 +84,7 @@ void answer_tripped_guard(Machine& m, bool keep_thread = false) {
 }  // namespace
 
 bool is_on_stack(const Goroutine& g, const void* address) {
-  return address >= stack_base(g.stack_top) && address <= g.stack_top;
+  return address >= stack_base(g) && address <= g.stack_top;
 }
 
 void answer_signal(Machine& m, bool may_end_slice, bool in_handler) {
@@ -114,7 +115,10 @@ void answer_at_unlock(const void* caller) {
 // Go's morestack: the check failed because the stack has to grow, or because the guard is tripped.
 extern "C" [[gnu::visibility("hidden")]] void stw_answer_check(std::uintptr_t stack_pointer) {
   using namespace stw::rt;
-  if (current_machine() == nullptr) return answer_plain_check();
+  if (current_machine() == nullptr) {
+    if (!answer_program_check()) answer_plain_check();
+    return;
+  }
   if (in_runtime()) return;
   const Region region;
   Machine& m = *current_machine();

@@ -151,7 +151,7 @@ Context& prepare_switch(Machine& m, Choice choice) {
   Goroutine& g = *m.goroutine;
   wake_due_sleepers(p);
   g.change_state(GoroutineState::kRunning, GoroutineState::kRunnable);
-  if (!work_is_queued(p)) return begin_running(m, {&g, false});
+  if (g.adopted || !work_is_queued(p)) return begin_running(m, {&g, false});
 
   // No fence is needed before wake_processor(): an idle P was added under the same lock, and a
   // spinner takes that lock before it gives up.

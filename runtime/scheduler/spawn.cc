@@ -54,12 +54,6 @@ void set_name(Goroutine& g, std::string_view name) {
   set_region_depth(1);
 }
 
-void retire(Processor& p, Goroutine& g) {
-  if (!g.system) bump(p.finished, std::memory_order_release);
-  g.change_state(GoroutineState::kRunning, GoroutineState::kDead);
-  give_slot(p, g);
-}
-
 void start(std::string_view name, void (*entry)(void*), const detail::InlineClosure& closure,
            bool system) {
   {
@@ -95,6 +89,7 @@ Goroutine& create_goroutine(Processor& p, std::string_view name, void (*entry)(v
   g.foreign_locks = 0;
   g.mutexes = 0;
   g.tied = false;
+  g.adopted = false;
   g.system = system;
   g.entry = entry;
   g.closure = closure;
@@ -102,6 +97,12 @@ Goroutine& create_goroutine(Processor& p, std::string_view name, void (*entry)(v
   g.change_state(GoroutineState::kDead, GoroutineState::kRunnable);
   if (!system) bump(p.spawned, std::memory_order_release);
   return g;
+}
+
+void retire(Processor& p, Goroutine& g) {
+  if (!g.system) bump(p.finished, std::memory_order_release);
+  g.change_state(GoroutineState::kRunning, GoroutineState::kDead);
+  give_slot(p, g);
 }
 
 void attach_stack(Goroutine& g, char* top) {

@@ -22,4 +22,7 @@ void attach_stack(Goroutine& g, char* top);
 // The first function on a goroutine's stack.
 [[noreturn]] void run_goroutines();
 
+// Frees the slot of a goroutine that has ended.
+void retire(Processor& p, Goroutine& g);
+
 }  // namespace stw::rt

@@ -56,7 +56,7 @@ void release_batches(std::size_t batches) {
 // that a real guard page is sure to.
 __attribute__((no_sanitize("address", "thread"))) bool has_overflowed(const Goroutine& g) {
   void* const top = g.stack_top;
-  if (top == nullptr || static_cast<Header*>(top)->guard_page != kOpen) return false;
+  if (top == nullptr || g.adopted || static_cast<Header*>(top)->guard_page != kOpen) return false;
   const auto* words = reinterpret_cast<const std::uint64_t*>(stack_base(g.stack_top));
   std::uint64_t written = 0;
 #pragma GCC unroll 8
@@ -106,6 +106,10 @@ Time release_spare_stacks() {
 
 char* stack_base(char* top) { return top + sizeof(Header) - stack_stride(); }
 
+const char* stack_base(const Goroutine& g) {
+  return g.adopted ? g.stack_top - g.bound_machine->stack_bytes : stack_base(g.stack_top);
+}
+
 std::uintptr_t initial_guard(const char* top) {
   return reinterpret_cast<std::uintptr_t>(top) + sizeof(Header) - kInitialBytes;
 }
@@ -124,7 +128,7 @@ void shrink_stack(const Goroutine& g) {
 }
 
 bool is_guard_page(const Goroutine& g, const void* address) {
-  const char* base = stack_base(g.stack_top);
+  const char* base = stack_base(g);
   return (address >= base && address < base + kPageBytes) || has_overflowed(g);
 }
 

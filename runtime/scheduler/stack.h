@@ -25,6 +25,8 @@ void give_stack(Processor& p, char* top);
 Time release_spare_stacks();
 
 char* stack_base(char* top);
+// The same for any goroutine that has a stack, which may be that of a program's thread.
+const char* stack_base(const Goroutine& g);
 std::uintptr_t initial_guard(const char* top);
 
 // Lowers g.guard past `stack_pointer`, or fails the run at the limit.

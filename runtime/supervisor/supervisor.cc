@@ -75,7 +75,8 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
     report_failure("out of threads: cannot start sysmon: %s (see ulimit -u)", error.what());
   }
   // One for each other P and one to wait for events, so that none is created in mid-measurement.
-  for (int i = 0; i < settings.procs && ending() == nullptr; ++i) create_machine(nullptr);
+  const int spare_machines = settings.program ? 0 : settings.procs;
+  for (int i = 0; i < spare_machines && ending() == nullptr; ++i) create_machine(nullptr);
   if (ending() == nullptr) start_main(main);
 
   Duration look_period = kDeadlockWatchPeriod;

@@ -11,6 +11,7 @@
 #include "runtime/platform/sleeping_call.h"
 #include "runtime/scheduler/idle.h"
 #include "runtime/scheduler/poller.h"
+#include "runtime/scheduler/program_threads.h"
 #include "runtime/stop/world.h"
 #include "runtime/supervisor/deadlock_watch.h"
 #include "runtime/wait/sleeping_threads.h"
@@ -82,6 +83,7 @@ bool trip_if_overdue(Processor& p, Time time) {
 
 // Returns whether it took a P.
 bool watch_processors(Time time) {
+  const std::lock_guard no_thread_ends(thread_release_lock);
   bool retook = false;
   bool tripped = false;
   for (Processor& p : processors) {
@@ -90,7 +92,7 @@ bool watch_processors(Time time) {
     const bool in_syscall = status.state() == MutatorState::kSyscall;
     if (!in_syscall && status.state() != MutatorState::kRunning) continue;
     if (settings.policy->traits().time_slices) tripped |= trip_if_overdue(p, time);
-    if (in_syscall) retook |= retake_from_syscall(p, status, time);
+    if (in_syscall && !settings.program) retook |= retake_from_syscall(p, status, time);
   }
   if (tripped && settings.policy->traits().insists_on_slices) {
     sleep_thread_until(now() + settings.sysmon_period);

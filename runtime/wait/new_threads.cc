@@ -1,4 +1,5 @@
-// Stands in for pthread_create, so that each new thread can become a guest of roots/guests.h.
+// Stands in for pthread_create, so that each new thread can become a guest of roots/guests.h, or
+// be adopted as scheduler/program_threads.h describes.
 #include <pthread.h>
 
 #include <cerrno>
@@ -8,12 +9,17 @@
 #include "runtime/base/stand_in.h"
 #include "runtime/roots/guests.h"
 #include "runtime/roots/malloc_roots.h"
+#include "runtime/scheduler/program_threads.h"
 
 // Under ThreadSanitizer no guest is held, and none of our code may run before its own on a thread.
 #ifndef __SANITIZE_THREAD__
 
 namespace stw::rt {
 namespace {
+
+struct ThreadEnd {
+  ~ThreadEnd() { release_this_thread(); }
+};
 
 // It is a root for as long as the thread lives, since the argument may point into the heap.
 struct Launch {
@@ -25,6 +31,7 @@ struct Launch {
 void* run_plain_thread(void* erased) {
   const std::unique_ptr<Launch> launch(static_cast<Launch*>(erased));
   const PlainThread thread(__builtin_frame_address(0), launch->stack_bytes);
+  const ThreadEnd end;
   return launch->routine(launch->argument);
 }
 

@@ -69,6 +69,7 @@ void wait_while(const std::uint32_t* word, bool (*is_taken)(std::uint32_t)) {
   if (wait.is_over()) return;
   if (in_runtime() || !holds_processor()) return poll(wait);
 
+  if (settings.program) return blocking([&] { poll(wait); });  // its threads cannot be parked
   const OnceState once;
   if (!lead_or_follow(wait)) return safepoint();
   blocking([&] {

@@ -60,6 +60,7 @@ bool is_dedicated(const Processor& p) { return p.dedicated.load(std::memory_orde
 }  // namespace
 
 bool relieve_sleeping_threads(Time time) {
+  if (settings.program) return false;  // each of its threads has a P of its own
   if (shared.idle.load() != 0 || std::ranges::none_of(processors, is_wanted)) return false;
   for (const Processor& p : processors) {
     if (!is_dedicated(p)) look_at(p, time);
