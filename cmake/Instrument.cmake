@@ -18,15 +18,22 @@ list(TRANSFORM wrapped PREPEND "-Wl,--wrap=")
 set(module_link_flags -Wl,-z,now -Wl,-z,nodelete "-Wl,--version-script=@PREFIX@/lib/stwlab/module.map")
 set(link_flags ${module_link_flags} ${wrapped})
 
-set(common_compile_flags
-  "-fplugin=@PREFIX@/lib/stwlab/stwcheck.so"
+set(check_flags "-fplugin=@PREFIX@/lib/stwlab/stwcheck.so" -fno-lto -fasynchronous-unwind-tables -g)
+set(common_compile_flags ${check_flags}
   --include=stwlab/instrumented.h
   -fPIC
   -fno-semantic-interposition  # Or -fPIC would keep ordinary functions from being inlined.
-  -fno-lto
-  -fstack-clash-protection
-  -fasynchronous-unwind-tables
-  -g)
+  -fstack-clash-protection)
+
+# A program is built as its authors build it, with as little added as will do.
+set(program_compile_flags ${check_flags} -fplugin-arg-stwcheck-program -DSTWLAB_PROGRAM
+  "--include=@PREFIX@/include/stwlab/instrumented.h")
+# The libraries come ahead of libc, some of whose functions they replace. Each word is marked as the
+# linker's, so that the compiler ignores it in silence when it does not link.
+set(program_link_flags
+  --push-state --no-as-needed "@PREFIX@/lib/libstwlab-program.so" "@PREFIX@/lib/libstwlab.so" --pop-state
+  "-rpath=@PREFIX@/lib" -znow --wrap=pthread_sigmask --wrap=sigprocmask --wrap=vfork)
+list(TRANSFORM program_link_flags PREPEND "-Xlinker;")
 
 # GCC takes a plug-in's arguments only after the plug-in, so a target sets them as properties.
 set(spacing "$<TARGET_PROPERTY:STWLAB_POLL_SPACING>")
@@ -81,8 +88,15 @@ add_custom_command(OUTPUT "${plugin_stamp}" DEPENDS stwlab_plugin COMMENT "" VER
 add_custom_target(stwlab_toolchain ALL DEPENDS ${toolchain_files} "${plugin_stamp}")
 
 stwlab_write_flags(compiler "${STWLAB_COMPILER}")
+string(REGEX REPLACE "g[+][+]([^/]*)$" "gcc\\1" c_compiler "${STWLAB_COMPILER}")
+string(REGEX REPLACE "c[+][+]([^/]*)$" "cc\\1" c_compiler "${c_compiler}")
+stwlab_write_flags(c-compiler "${c_compiler}")
+stwlab_write_flags(link-program ${program_link_flags} ${STWLAB_SANITIZER_FLAGS})
 stwlab_write_flags(spacing ${STWLAB_DEFAULT_POLL_SPACING})
-set(command_compile_flags -std=gnu++20 -O2 "-I@PREFIX@/include" ${STWLAB_SANITIZER_FLAGS})
+# As a plain flag, the dialect would reach a workload's C files too, and GCC would complain.
+stwlab_write_flags(dialect.specs "*cc1plus:" "+ %{!std=*:-std=gnu++20}" "")
+set(command_compile_flags "-specs=@PREFIX@/lib/stwlab/flags/dialect.specs" -O2 "-I@PREFIX@/include"
+  ${STWLAB_SANITIZER_FLAGS})
 set(command_link_flags -shared -Wl,-z,defs "@PREFIX@/lib/libstwlab.so" ${STWLAB_SANITIZER_FLAGS})
 stwlab_write_flags(link ${link_flags} ${command_link_flags})
 # A user's policy or collector is part of the runtime, and so is compiled like it: without checks.
@@ -102,6 +116,8 @@ foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
 
   list(TRANSFORM definitions PREPEND -D OUTPUT_VARIABLE definition_flags)
   stwlab_write_flags(${name} ${command_compile_flags} ${flags} ${definition_flags})
+  stwlab_write_flags(program-${name} ${program_compile_flags}
+    -fplugin-arg-stwcheck-instrumentation=${name} ${definition_flags})
 
   # The checks without the runtime, for the plug-in's own tests and benchmarks.
   add_library(stwlab_${name}_checks INTERFACE)

@@ -6,6 +6,8 @@
 #include <csignal>
 
 #include "lab/commands/commands.h"
+#include "lab/program/programs.h"
+#include "lab/program/wrapper.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {
@@ -24,7 +26,8 @@ struct Arguments {
   std::string directory;
   std::string shard = "1/1";
   std::string poll_cost;
-  Strings program;
+  Strings program;  // what follows --
+  std::string build;
   std::int64_t runs = 1;
   std::optional<std::string> fail_above;
 };
@@ -80,6 +83,11 @@ Experiment experiment_from(const Arguments& arguments) {
     add_option(experiment, option,
                {join(texts, option.kind == Kind::kFlags ? " " : ","), "--" + name});
   }
+  if (!arguments.build.empty()) experiment.build_command = {arguments.build, "--build"};
+  add_trailing_words(experiment, arguments.program);
+  if (experiment.workloads.empty() && !experiment.executable && !experiment.build_command) {
+    throw BadInput("WORKLOAD is required; see --help");
+  }
   return experiment;
 }
 
@@ -88,12 +96,21 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
     return *app.add_subcommand(name, help)->callback([&status, action] { status = action(); });
   };
 
-  CLI::App& run = add("run", "Measure workloads under each policy",
+  CLI::App& run = add("run", "Measure workloads or programs under each policy",
                       [&] { return run_command(experiment_from(args), args.outputs); });
-  run.add_option("WORKLOAD", args.files, "A built-in name, or the path of a .cc file")->required();
+  run.add_option("WORKLOAD", args.files,
+                 "A built-in name, a workload's .cc file, or a C or C++ file with its own main");
+  run.add_option("--build", args.build,
+                 "Build a copy of this folder with checks, and measure the program after --")
+      ->type_name("COMMAND")
+      ->check([](const std::string& text) {
+        return std::string(text.empty() ? "the command is empty" : "");
+      });
   add_experiment_options(run, args);
   add_outputs(run, args.outputs);
-  run.footer("Most options take a comma-separated list, and every combination is one cell.");
+  run.footer(
+      "Most options take a comma-separated list, and every combination is one cell.\n"
+      "A program's arguments go after --, as in: stwlab run kmeans.c -- -p 100000");
 
   CLI::App& watch =
       add("watch", "Record the collections of a program that uses Boehm, as it is", [&] {
@@ -146,6 +163,10 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
   check.add_option("SUBJECT", args.files, "A built-in name, or the path of a .cc file")->required();
 
   add("doctor", "Check whether this machine is fit to measure on", doctor_command);
+
+  // These two are here for the help. dispatch() hands their arguments to the compiler unparsed.
+  app.add_subcommand("cc", "Run the C compiler with checks; first may come --instrumentation=NAME");
+  app.add_subcommand("c++", "The same for C++");
 }
 
 // CLI11's own message lists no choices.
@@ -162,17 +183,21 @@ void reject_unknown_arguments(const CLI::App& app) {
   reject_unknown("", has_command ? "option" : "command", unknown.front(), choices);
 }
 
-// Takes what follows `watch ... --` away from CLI11, which would split an argument such as [a,b].
-// Returns how many arguments are left.
+// Takes what follows `run ... --` or `watch ... --` away from CLI11, which would split an argument
+// such as [a,b]. Returns how many arguments are left.
 int take_program(int argc, char** argv, Strings& program) {
   char** const end = argv + argc;
   char** const dashes = std::find(argv, end, std::string_view("--"));
-  if (dashes == end || argv[1] != std::string_view("watch")) return argc;
+  if (dashes == end || !contains({"run", "watch"}, argv[1])) return argc;
   program.assign(dashes + 1, end);
   return static_cast<int>(dashes - argv);
 }
 
 int dispatch(int argc, char** argv) {
+  if (argc > 1 && contains({"cc", "c++"}, argv[1])) {
+    become_compiler(argv[1] == std::string_view("cc") ? Language::kC : Language::kCxx,
+                    {argv + 2, argv + argc});
+  }
   CLI::App app("Measures how long it takes to stop the world, and what holds it up.", "stwlab");
   app.set_version_flag("--version", "stwlab " STWLAB_VERSION);
   app.require_subcommand(0, 1);

@@ -42,6 +42,7 @@ struct RunRecord : detail::WorkloadResult {
   Values settings;
   std::vector<std::string> derived_settings;  // those that the run chose for itself
   bool endless = false;                       // the workload is declared so
+  bool program = false;                       // with its own main and threads, which `procs` counts
   std::string source_hash;
   std::string runtime_hash;  // of the library and the plug-in
   std::string build;         // as build_flavour() gives it

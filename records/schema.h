@@ -52,6 +52,7 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("settings", run.settings, kAlways);
   field("derived_settings", run.derived_settings, kIfSet);
   field("endless", run.endless, kIfSet);
+  field("program", run.program, kIfSet);
   field("source_hash", run.source_hash, kAlways);
   field("runtime_hash", run.runtime_hash, kIfSet);
   field("build", run.build, kIfSet);

@@ -42,6 +42,8 @@ Identity identity_of(const RunRecord& run) {
                     {kPolicy, versioned_name(run.preempt, run.preempt_source)},
                     {kRuntime, run.runtime_hash},
                     {kBuild, run.build}};
+  // The number of a program's threads is a finding, which may differ from run to run.
+  if (run.program) identity[kProcs] = std::string("auto");
   add_values(identity, Aspect::kParam, run.params, run.derived_params);
   add_values(identity, Aspect::kSetting, run.settings, run.derived_settings);
   return identity;

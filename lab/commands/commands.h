@@ -20,7 +20,7 @@ struct Outputs {
   bool tables_on_stderr = false;
 };
 
-int run_command(const Experiment& experiment, const Outputs& outputs);
+int run_command(const Experiment& experiment, Outputs outputs);
 // Returns the program's own exit status.
 int watch_command(const Strings& command, std::int64_t runs, Outputs outputs);
 int show_command(const Strings& files, const Outputs& outputs);

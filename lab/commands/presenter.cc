@@ -76,7 +76,7 @@ int Presenter::finish(const Dataset& dataset) {
       errors.emplace_back(error.what());
     }
   }
-  put(outputs_.tables_on_stderr || contains(paths_, "-") ? stderr : stdout, tables(dataset));
+  put(outputs_.tables_on_stderr || writes_to_stdout() ? stderr : stdout, tables(dataset));
   report_faults(dataset);
   if (!outputs_.hgrm.empty()) write_hgrm_files(dataset, outputs_.hgrm);
   if (!errors.empty()) throw std::runtime_error(join(errors, "; "));

@@ -15,6 +15,7 @@ class Presenter {
   Presenter(Outputs outputs, const std::vector<fs::path>& inputs);
 
   bool wants_every_stop() const { return !files_.empty(); }
+  bool writes_to_stdout() const { return contains(paths_, "-"); }
   void begin(const Values& context, const Strings& params);
   void add(RunRecord& run);
   // Returns the exit status.

@@ -1,10 +1,12 @@
+#include <unistd.h>
+
 #include "lab/commands/presenter.h"
 #include "lab/measure/measure.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {
 
-int run_command(const Experiment& experiment, const Outputs& outputs) {
+int run_command(const Experiment& experiment, Outputs outputs) {
   catch_interruptions();
   const Plan plan = make_plan(experiment, !outputs.trace.empty());
   Strings workloads;
@@ -18,6 +20,8 @@ int run_command(const Experiment& experiment, const Outputs& outputs) {
       sources.insert(own.source.directory / own.source.file);
   }
 
+  // Standard output is the program's, unless a result file is to go there.
+  outputs.tables_on_stderr = plan.has_program();
   Presenter presenter(outputs, {sources.begin(), sources.end()});
   const Values context = measure_context();
   presenter.begin(context, params);
@@ -27,10 +31,11 @@ int run_command(const Experiment& experiment, const Outputs& outputs) {
     return presenter.finish(dataset);
   };
   try {
-    measure(plan.jobs(), context, false, [&](RunRecord&& run) {
-      presenter.add(run);
-      dataset.add(std::move(run));
-    });
+    measure(plan.jobs(), context, false,
+            presenter.writes_to_stdout() ? STDERR_FILENO : STDOUT_FILENO, [&](RunRecord&& run) {
+              presenter.add(run);
+              dataset.add(std::move(run));
+            });
   } catch (...) {
     // The finished runs are kept. With none, files of the same names stay as they were.
     if (!dataset.machines().empty()) finish();

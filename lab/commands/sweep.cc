@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "lab/commands/presenter.h"
@@ -73,7 +75,7 @@ int sweep_command(const std::string& file, const std::string& directory, const s
 
   const Values context = measure_context();
   try {
-    measure(jobs, context, true, [&](RunRecord&& run) { store.add(run); });
+    measure(jobs, context, true, STDERR_FILENO, [&](RunRecord&& run) { store.add(run); });
   } catch (const Interrupted&) {
     store.fold(context);
     put(stderr, "The finished runs are saved. The same command resumes.\n");

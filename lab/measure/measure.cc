@@ -8,6 +8,7 @@
 #include "harness/runner/request.h"
 #include "lab/measure/machine.h"
 #include "lab/measure/progress.h"
+#include "lab/program/launch.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {
@@ -53,6 +54,18 @@ std::optional<std::int64_t> measure_idle_floor() {
   return stops[stops.size() / 2].ttsp_ns;
 }
 
+Exit run_runner(const PlannedCell& cell, std::FILE* request, std::FILE* reply,
+                const std::function<void(std::string_view)>& on_output) {
+  Strings arguments{support_directory() / "runner", "measure", cell.declared.name};
+  for (const OwnFile& file : cell.own_files) arguments.push_back(file.module.path);
+  arguments.push_back(cell.module.path);
+  return run_process({.arguments = arguments,
+                      .input = request,
+                      .reply = reply,
+                      .time_limit = time_limit(cell.request),
+                      .on_output = on_output});
+}
+
 }  // namespace
 
 void quote_source_lines(RunRecord& run, const fs::path& directory) {
@@ -74,21 +87,19 @@ void quote_source_lines(RunRecord& run, const fs::path& directory) {
   }
 }
 
-RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output) {
+RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output,
+                      ProgramStreams* streams) {
   RunRecord run = job.cell->request;
   run.seed = job.seed;
   run.id = job.id;
 
-  Strings arguments{support_directory() / "runner", "measure", job.cell->declared.name};
   for (const OwnFile& file : job.cell->own_files) {
     if (file.loading.failure) {
       run.outcome = outcome_of_loss(*file.loading.failure);
       run.error = describe_lost_loading(file);
       return run;
     }
-    arguments.push_back(file.module.path);
   }
-  arguments.push_back(job.cell->module);
 
   const File request = scratch_file();
   const File reply = scratch_file();
@@ -99,15 +110,14 @@ RunRecord measure_one(const Job& job, const std::function<void(std::string_view)
 
   const CpuTimes before = cpu_times();
   const auto start = std::chrono::steady_clock::now();
-  const Exit exit = run_process({.arguments = arguments,
-                                 .input = request.get(),
-                                 .reply = reply.get(),
-                                 .time_limit = time_limit(run),
-                                 .on_output = on_output});
+  const Exit exit =
+      run.program ? run_program(*job.cell, request.get(), reply.get(), *streams, time_limit(run))
+                  : run_runner(*job.cell, request.get(), reply.get(), on_output);
   run.wall_ns = (std::chrono::steady_clock::now() - start).count();
   const std::int64_t steal_ns = cpu_times().steal_ns - before.steal_ns;
 
-  if (exit.succeeded() && rewind_if_written(reply.get())) {
+  const bool has_replied = (run.program || exit.succeeded()) && rewind_if_written(reply.get());
+  if (has_replied) {
     try {
       read_results(reply.get(), "its record", {[&](RunRecord&& read) { run = std::move(read); }});
     } catch (const BadInput& error) {
@@ -118,6 +128,7 @@ RunRecord measure_one(const Job& job, const std::function<void(std::string_view)
     run.outcome = outcome_of_loss(exit);
     run.error = describe_lost_run(run, exit);
   }
+  if (run.program) judge_ending(*job.cell, exit, has_replied, run);
   run.steal_ns = std::max<std::int64_t>(steal_ns, 0) / sysconf(_SC_NPROCESSORS_ONLN);
   quote_source_lines(run, job.cell->source.directory);
   return run;
@@ -129,15 +140,19 @@ Values measure_context() {
   return context;
 }
 
-void measure(const std::vector<Job>& jobs, const Values& context, bool announce,
+void measure(const std::vector<Job>& jobs, const Values& context, bool announce, int program_output,
              const std::function<void(RunRecord&&)>& on_run) {
   Progress progress(jobs, announce);
+  ProgramStreams streams(program_output, jobs.size());
   for (const Job& job : jobs) {
     progress.start(job);
-    RunRecord run = measure_one(job, [&](std::string_view output) {
-      progress.erase();
-      put(stderr, output);
-    });
+    RunRecord run = measure_one(
+        job,
+        [&](std::string_view output) {
+          progress.erase();
+          put(stderr, output);
+        },
+        &streams);
     progress.finish(job);
     run.context = context;
     on_run(std::move(run));

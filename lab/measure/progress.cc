@@ -29,10 +29,12 @@ void Progress::start(const Job& job) {
   if (!terminal_ && !announce_) return;
   const RunRecord& run = job.cell->request;
   std::string line =
-      fmt::format("[{}/{}{}] {} preempt={} gc={} procs={}", all_.done + 1, all_.done + all_.left,
-                  time_left(), run.workload, run.preempt, run.gc, run.procs);
+      fmt::format("[{}/{}{}] {} preempt={} gc={}", all_.done + 1, all_.done + all_.left,
+                  time_left(), run.workload, run.preempt, run.gc);
+  if (!run.program) line += fmt::format(" procs={}", run.procs);
   for (const auto& [name, value] : run.params) line += " " + name + "=" + format_value(value);
-  if (!terminal_) return put(stderr, printable(line) + "\n");
+  // A program writes to the terminal itself, so its line cannot be erased later.
+  if (!terminal_ || run.program) return put(stderr, printable(line) + "\n");
 
   winsize window{};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);

@@ -95,8 +95,12 @@ void add_run_caveats(Strings& notes, const RunRecord& run) {
     for (const std::string& note : watch_caveats(run)) add_once(notes, note);
   }
   if (run.oversubscribed) {
-    add_once(notes, fmt::format("{} Ps had too few CPUs: those stops measure the OS's scheduler.",
-                                run.procs));
+    add_once(notes,
+             run.program
+                 ? printable(run.workload) +
+                       " had more busy threads than CPUs: those stops measure the OS's scheduler."
+                 : fmt::format("{} Ps had too few CPUs: those stops measure the OS's scheduler.",
+                               run.procs));
   }
   const bool was_cut_off = run.outcome == Outcome::kOk && run.ended_by == EndedBy::kStops;
   if (was_cut_off && !run.endless && contains(run.derived_settings, "watch_ns") &&

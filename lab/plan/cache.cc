@@ -16,8 +16,13 @@ constexpr std::chrono::days kKeptFor(30);
 // The user chooses the folder, and may keep other things in it.
 bool is_ours(const fs::path& file) {
   const std::string hash = replace_all(std::string(hash_text("").size(), 'x'), "x", "[0-9a-f]");
-  const Strings patterns{hash + ".inputs", hash + "-" + hash + ".so",
-                         hash + "-" + hash + ".warnings", ".stwlab-" + hash + ".tmp"};
+  const Strings patterns{hash + ".inputs",
+                         hash + "-" + hash + ".so",
+                         hash + "-" + hash + ".warnings",
+                         hash + "-" + hash + ".program",
+                         hash + "-" + hash + ".built",
+                         hash + ".copy",
+                         ".stwlab-" + hash + ".tmp"};
   return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {
     return fnmatch(pattern.c_str(), file.filename().c_str(), 0) == 0;
   });

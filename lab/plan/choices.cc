@@ -28,7 +28,7 @@ const Choice* find_named(const std::vector<Choice>& choices, const std::string& 
 }
 
 void check_instrumentation(const Word& file, const Registered& policy) {
-  const Strings known{"entry", "loop", "page"};
+  const Strings known = instrumentations();
   if (contains(known, policy.instrumentation)) return;
   file.reject(fmt::format("asks for the instrumentation {}; the choices are {}",
                           in_quotes(policy.instrumentation), join(known)));
@@ -116,6 +116,7 @@ class Chooser {
 
 OwnFile load_own_file(const Word& file, const fs::path& directory) {
   const Source source = find_source(file, directory);
+  if (source.is_program()) file.reject("is a program, and registers no policy and no collector");
   const Module module = compile(source, {kUnchecked, 0, "", ""});
   const Loading loading = try_loading(source, module, kLongestLoading);
   const Declarations& declared = loading.declared;

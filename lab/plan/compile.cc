@@ -1,4 +1,4 @@
-// Compiles a workload, a policy or a collector, unless the cache has it.
+// Compiles a workload, a policy, a collector or a program of one file, unless the cache has it.
 //
 // A hash of the command line, the compiler and the plug-in names a list of the files that the last
 // such compilation read: the source, every header and every library. A hash of their contents then
@@ -12,17 +12,11 @@
 
 #include "harness/runner/request.h"
 #include "lab/plan/cache.h"
+#include "lab/program/wrapper.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {
 namespace {
-
-Strings toolchain_flags(const std::string& name) {
-  const fs::path path = support_directory() / "flags" / name;
-  const std::optional<std::string> text = read_file(path);
-  if (!text) throw std::runtime_error("this installation lacks " + path.string());
-  return split(replace_all(trim(*text), "@PREFIX@", install_prefix().string()), '\n');
-}
 
 // Whether `flags` may bring in other code: any word that is no option may be a source or an object,
 // and a library may be checked code too.
@@ -32,7 +26,39 @@ bool may_add_code(const std::string& flags) {
   });
 }
 
+// The user's flags and the source, with each file's language.
+Strings own_words(const Source& source, const Build& build) {
+  // With this map, a holdout's file is named as the user named it.
+  Strings words{"-fdebug-prefix-map=" + source.directory.string() + "=."};
+  const Strings flags = split_flags(build.cxxflags);
+  const bool names_languages =
+      std::ranges::any_of(flags, [](const std::string& word) { return word.starts_with("-x"); });
+  for (const std::string& word : flags) {
+    // g++ would take a .c file for C++.
+    if (!names_languages && !word.starts_with('-') && is_c_source(word) &&
+        !words.back().starts_with("-include")) {
+      words.insert(words.end(), {"-xc", word, "-xnone"});
+    } else {
+      words.push_back(word);
+    }
+  }
+  // The compiler would take a name that begins with - or @ for an option, or a file of options.
+  const bool plain = source.file.string().find_first_of("-@") != 0;
+  words.insert(words.end(), {is_c_source(source.file) ? "-xc" : "-xc++",
+                             plain ? source.file : "." / source.file, "-xnone"});
+  return words;
+}
+
+Strings program_command_line(const Source& source, const Build& build) {
+  Strings words{"-O2", "-pthread"};
+  for (const Strings& more : {own_words(source, build), split_flags(build.ldflags), {"-lm"}}) {
+    words.insert(words.end(), more.begin(), more.end());
+  }
+  return with_checks(is_c_source(source.file) ? Language::kC : Language::kCxx, build, words);
+}
+
 Strings command_line(const Source& source, const Build& build) {
+  if (source.is_program()) return program_command_line(source, build);
   Strings line{compiler_path()};
   const auto add = [&](const Strings& more) { line.insert(line.end(), more.begin(), more.end()); };
   add(toolchain_flags(build.instrumentation));
@@ -40,32 +66,11 @@ Strings command_line(const Source& source, const Build& build) {
   if (is_checked && !may_add_code(build.cxxflags) && !may_add_code(build.ldflags)) {
     add({"-fplugin-arg-stwcheck-no-heap-elsewhere"});
   }
-  if (build.poll_spacing != 0) {
-    add({fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)});
-  }
-  // With this map, a holdout's file is named as the user named it.
-  add({"-fdebug-prefix-map=" + source.directory.string() + "=."});
-  add(split_flags(build.cxxflags));
-  // The compiler would take a name that begins with - or @ for an option, or a file of options.
-  const bool plain = source.file.string().find_first_of("-@") != 0;
-  add({"-xc++", plain ? source.file : "." / source.file, "-xnone"});
+  add(spacing_flags(build));
+  add(own_words(source, build));
   add(toolchain_flags(is_checked ? "link" : "link-unchecked"));
   add(split_flags(build.ldflags));
   return line;
-}
-
-std::string command_key(const Source& source, Strings line) {
-  struct stat compiler{};
-  stat(compiler_path().c_str(), &compiler);
-  line.push_back(fmt::format("{} {}", compiler.st_size, compiler.st_mtime));
-  line.push_back(source.directory);
-  for (const char* file : {"stwcheck.so", "module.map"}) {
-    line.push_back(hash_text(read_file(support_directory() / file).value_or("")));
-  }
-  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
-    line.push_back(environment(name));
-  }
-  return hash_text(join(line, "\n"));
 }
 
 bool is_system_file(std::string_view path) {
@@ -82,7 +87,8 @@ Module module_of(const Source& source, const fs::path& stem, const Strings& inpu
     all += hash;
     if (input == source.file || !is_system_file(input)) own += hash;
   }
-  return {stem.string() + "-" + hash_text(all) + ".so", hash_text(own), ""};
+  const char* extension = source.is_program() ? ".program" : ".so";
+  return {stem.string() + "-" + hash_text(all) + extension, hash_text(own), ""};
 }
 
 fs::path warnings_of(const Module& module) {
@@ -159,11 +165,7 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
       add_once(inputs, file);
   }
   Module module = module_of(source, stem, inputs);
-  for (const std::string& input : inputs) {
-    const fs::file_time_type changed = fs::last_write_time(source.directory / input);
-    if (changed < start || changed > fs::file_time_type::clock::now()) continue;
-    throw BadInput(input + " changed while it was being compiled; try again");
-  }
+  for (const std::string& input : inputs) refuse_if_changed(source.directory, input, start);
   module.warnings = exit.output;
   write_file(warnings_of(module), module.warnings);
   fs::rename(output, module.path);
@@ -173,24 +175,72 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
 
 }  // namespace
 
+Strings toolchain_flags(const std::string& name) {
+  const fs::path path = support_directory() / "flags" / name;
+  const std::optional<std::string> text = read_file(path);
+  if (!text) throw std::runtime_error("this installation lacks " + path.string());
+  return split(replace_all(trim(*text), "@PREFIX@", install_prefix().string()), '\n');
+}
+
+Strings spacing_flags(const Build& build) {
+  if (build.poll_spacing == 0) return {};
+  return {fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)};
+}
+
+void refuse_if_changed(const fs::path& directory, const std::string& input,
+                       fs::file_time_type start) {
+  std::error_code gone;
+  const fs::file_time_type changed = fs::last_write_time(directory / input, gone);
+  if (changed < start || changed > fs::file_time_type::clock::now()) return;
+  throw BadInput(input + " changed while it was being compiled; try again");
+}
+
+std::string command_key(const Source& source, Strings line) {
+  struct stat compiler{};
+  stat(compiler_path().c_str(), &compiler);
+  line.push_back(fmt::format("{} {}", compiler.st_size, compiler.st_mtime));
+  line.push_back(source.directory);
+  for (const char* file : {"stwcheck.so", "module.map"}) {
+    line.push_back(hash_text(read_file(support_directory() / file).value_or("")));
+  }
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+    line.push_back(environment(name));
+  }
+  return hash_text(join(line, "\n"));
+}
+
+void announce_build(std::string_view verb, const Source& source, const Build& build) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  const std::string checks =
+      build.instrumentation == kUnchecked ? "" : " with " + build.instrumentation + " checks";
+  put(stderr, fmt::format("{} {}{}\n", verb, printable(source.file.string()), checks));
+}
+
 std::string compiler_path() { return toolchain_flags("compiler").front(); }
 
-Strings split_flags(std::string_view flags) {
-  Strings words(1);
+Strings split_words(std::string_view flags) {
+  Strings words;
+  bool in_word = false;
   char quote = 0;
   for (std::size_t i = 0; i < flags.size(); ++i) {
     const char c = flags[i];
+    const bool is_space = quote == 0 && trim({&c, 1}).empty();
+    if (!is_space && !in_word) words.emplace_back();
+    in_word = !is_space;
     if (c == '\\' && quote != '\'' && i + 1 < flags.size()) {
       words.back() += flags[++i];
     } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
       quote = quote == 0 ? c : '\0';
-    } else if (quote == 0 && trim({&c, 1}).empty()) {
-      words.emplace_back();
-    } else {
+    } else if (!is_space) {
       words.back() += c;
     }
   }
   if (quote != 0) throw BadInput("the flags " + in_quotes(flags) + " have an unclosed quote");
+  return words;
+}
+
+Strings split_flags(std::string_view flags) {
+  Strings words = split_words(flags);
   std::erase(words, "");
   return words;
 }
@@ -207,11 +257,7 @@ Module compile(const Source& source, const Build& build) {
     }
   }
   prune_cache();
-  if (isatty(STDERR_FILENO)) {
-    const std::string checks =
-        build.instrumentation == kUnchecked ? "" : " with " + build.instrumentation + " checks";
-    put(stderr, fmt::format("compiling {}{}\n", printable(source.file.string()), checks));
-  }
+  announce_build("compiling", source, build);
   return run_compiler(source, line, stem);
 }
 

@@ -35,8 +35,11 @@ struct Experiment {
   std::vector<Source> shipped_workloads;  // files of ours that no word names, such as the checks
   WordsByKey options;
   WordsByKey params;
-  fs::path directory = ".";  // against which relative paths count
-  std::string origin;        // the sweep file, if any
+  std::optional<Word> executable;     // a program that is named by this, and not by its source
+  std::optional<Word> build_command;  // which makes `executable`
+  std::vector<Strings> arguments;     // each list gives every program a cell
+  fs::path directory = ".";           // against which relative paths count
+  std::string origin;                 // the sweep file, if any
   std::int64_t default_runs = 1;
 };
 

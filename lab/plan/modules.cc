@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "lab/plan/compile.h"
+#include "lab/program/programs.h"
+#include "lab/program/project.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {
@@ -60,8 +62,8 @@ Source find_source(const Word& workload, const fs::path& directory) {
     return {workload.text, shipped_sources(), "workloads/" + workload.text + ".cc"};
   }
   const fs::path file = fs::path(workload.text).lexically_normal();
-  if (!is_cxx_source(file)) {
-    choices.emplace_back("or the path of a .cc file");
+  if (!is_cxx_source(file) && !is_c_source(file)) {
+    choices.emplace_back("or the path of a .cc file or a .c file");
     reject_unknown(workload.where, "workload", workload.text, choices);
   }
   std::error_code error;
@@ -70,10 +72,14 @@ Source find_source(const Word& workload, const fs::path& directory) {
   }
   // Past a symbolic link, ".." does not undo the folder before it.
   const bool same = fs::equivalent(directory / file, directory / workload.text, error);
-  return {"", fs::canonical(directory), same ? file : fs::path(workload.text)};
+  return {
+      "", fs::canonical(directory), same ? file : fs::path(workload.text),
+      is_program_file(directory / workload.text) ? SourceKind::kProgramFile : SourceKind::kModule};
 }
 
 Module module_for(const Source& source, const Build& build) {
+  if (source.kind == SourceKind::kProject) return build_project(source, build);
+  if (source.kind == SourceKind::kExecutable) return module_of_executable(source);
   if (source.built_in.empty()) return compile(source, build);
 
   Module module{prebuilt(build.instrumentation) / (source.built_in + ".so"), "", ""};
@@ -94,6 +100,7 @@ Loading try_loading(const Source& source, const Module& module, std::chrono::sec
 }
 
 std::vector<WorkloadInfo> declarations_of(const Source& source, const Module& module) {
+  if (source.is_program()) return {declaration_of_program(source)};
   const auto [declared, failure] = try_loading(source, module, std::chrono::seconds(30));
   const std::string name = source.file.string();
   if (failure) {

@@ -8,12 +8,24 @@
 
 namespace stw::lab {
 
+enum class SourceKind : std::uint8_t {
+  kModule,       // a workload, a policy or a collector, for the runner to load
+  kProgramFile,  // one file with its own main
+  kProject,      // an executable that `build_command` makes
+  kExecutable,   // one that the user has built with `stwlab cc`
+};
+
 struct Source {
   std::string built_in;  // its name; empty for the user's own file
   fs::path directory;    // where the compiler runs
   fs::path file;         // as records name it
+  SourceKind kind = SourceKind::kModule;
+  std::string build_command = {};
+
+  bool is_program() const { return kind != SourceKind::kModule; }
 };
 
+inline Strings instrumentations() { return {"entry", "loop", "page"}; }
 // In place of an instrumentation: without the plug-in, as a policy or a collector is compiled.
 inline constexpr const char* kUnchecked = "unchecked";
 
@@ -29,7 +41,8 @@ struct Build {
 struct Module {
   fs::path path;
   std::string source_hash;
-  std::string warnings;  // the compiler's
+  std::string warnings;          // the compiler's
+  Strings library_folders = {};  // where a project's build left shared libraries
 };
 
 // The hash of libstwlab.so and the plug-in, and so of every built-in policy and collector.
@@ -41,6 +54,7 @@ inline fs::path shipped_sources() { return support_directory() / "src"; }
 Strings built_in_names();
 // Judges by the extension alone.
 bool is_cxx_source(const fs::path& file);
+inline bool is_c_source(const fs::path& file) { return file.extension() == ".c"; }
 // Throws BadInput if `workload` is neither a built-in nor a source file.
 Source find_source(const Word& workload, const fs::path& directory);
 // Compiles it, unless the build or the cache has it already. Safe to call from several threads.

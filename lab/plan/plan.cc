@@ -5,6 +5,7 @@
 
 #include "harness/runner/request.h"
 #include "lab/plan/matrix.h"
+#include "lab/program/programs.h"
 #include "lab/support/process.h"
 
 namespace stw::lab {
@@ -38,10 +39,17 @@ class Planner {
 
   Plan plan() {
     find_sources();
+    check_program_options(experiment_, has_program());
     compile_sources();
     check_param_names();
     for (const Compiled& compiled : sources_) {
-      for (const WorkloadInfo& workload : compiled.workloads) add_cells(compiled, workload);
+      for (const WorkloadInfo& workload : compiled.workloads) {
+        if (compiled.source.is_program()) {
+          add_program_cells(compiled, workload);
+        } else {
+          add_cells(compiled, workload);
+        }
+      }
     }
     return std::move(plan_);
   }
@@ -99,12 +107,18 @@ class Planner {
     for (const Word& workload : experiment_.workloads) {
       named.push_back(find_source(workload, experiment_.directory));
     }
+    if (experiment_.executable) named.push_back(find_executable(experiment_));
     Strings seen;
     for (const Source& source : named) {
       const std::string path = fs::weakly_canonical(source.directory / source.file);
       if (!contains(seen, path)) sources_.push_back({source, std::vector<Module>(builds_.size())});
       seen.push_back(path);
     }
+  }
+
+  bool has_program() const {
+    return std::ranges::any_of(sources_,
+                               [](const Compiled& each) { return each.source.is_program(); });
   }
 
   void compile_sources() {
@@ -141,25 +155,42 @@ class Planner {
   }
 
   void add_cells(const Compiled& compiled, const WorkloadInfo& workload) {
-    std::string name = short_name(compiled, workload);
-    if (name_uses_[name] > 1 && compiled.source.built_in.empty()) {
-      name = compiled.source.file.string() + ":" + name;
-    }
     const std::vector<Values> all_params = param_matrix(experiment_, workload);
     check_size(plan_.cells.size() + all_params.size() * runtimes_.size());
     for (const Values& params : all_params) {
       for (RunRecord request : runtimes_) {
-        const Module& module = compiled.modules[build_index(build_for(request))];
-        request.workload = name;
-        request.source_hash = module.source_hash;
         request.params = params;
-        complete(request, workload);
-        validate_request(request);
-        const Reach reach = choices_.policy_of(request).reach.value_or(Reach::kRuntimeCalls);
-        plan_.cells.push_back(
-            {request, compiled.source, module.path, workload, reach, own_files_for(request)});
+        add_cell(compiled, workload, request);
       }
     }
+  }
+
+  void add_program_cells(const Compiled& compiled, const WorkloadInfo& program) {
+    const std::vector<Strings> all_arguments = argument_lists(experiment_);
+    check_size(plan_.cells.size() + all_arguments.size() * runtimes_.size());
+    const std::vector<RunRecord> runtimes =
+        runtimes_for_program(experiment_, compiled.source, choices_, runtimes_);
+    for (const Strings& arguments : all_arguments) {
+      for (RunRecord request : runtimes) {
+        describe_program(request, compiled.source, arguments);
+        add_cell(compiled, program, request).arguments = arguments;
+      }
+    }
+  }
+
+  PlannedCell& add_cell(const Compiled& compiled, const WorkloadInfo& workload, RunRecord request) {
+    const Module& module = compiled.modules[build_index(build_for(request))];
+    request.workload = short_name(compiled, workload);
+    if (name_uses_[request.workload] > 1 && compiled.source.built_in.empty()) {
+      request.workload = compiled.source.file.string() + ":" + request.workload;
+    }
+    request.source_hash = module.source_hash;
+    complete(request, workload);
+    validate_request(request);
+    const Reach reach = choices_.policy_of(request).reach.value_or(Reach::kRuntimeCalls);
+    plan_.cells.push_back(
+        {request, compiled.source, module, workload, reach, own_files_for(request)});
+    return plan_.cells.back();
   }
 
   static void complete(RunRecord& request, const WorkloadInfo& workload) {
@@ -178,8 +209,9 @@ class Planner {
     for (const char* key : {"gap_ns", "watch_ns", "heap_limit_bytes", "poll_spacing"}) {
       if (is_unset(key)) request.derived_settings.emplace_back(key);
     }
-    // A workload that declares no forced stops is taken to finish, so it is watched to its end.
-    if (workload.stops == 0 && requesters > 0 && is_unset("gap_ns") && is_unset("watch_ns")) {
+    // A program, or a workload that declares no forced stops, is watched to its end.
+    const bool finishes = workload.stops == 0 || request.program;
+    if (finishes && requesters > 0 && is_unset("gap_ns") && is_unset("watch_ns")) {
       request.settings["watch_ns"] = std::string(kWatchToTheEnd);
     }
   }
@@ -209,6 +241,10 @@ std::string cell_text(const RunRecord& run) {
 }
 
 }  // namespace
+
+bool Plan::has_program() const {
+  return std::ranges::any_of(cells, [](const PlannedCell& cell) { return cell.request.program; });
+}
 
 std::vector<Job> Plan::jobs() const {
   std::vector<Job> all;

@@ -11,10 +11,11 @@ inline constexpr std::size_t kMaxRuns = 100'000;
 struct PlannedCell {
   RunRecord request;  // all that is known before it runs
   Source source;
-  fs::path module;
+  Module module;
   WorkloadInfo declared;
   Reach reach;                     // that its policy claims
   std::vector<OwnFile> own_files;  // of its policy and its collector, where they are not built in
+  Strings arguments = {};          // a program's
 };
 
 struct Job {
@@ -28,6 +29,7 @@ struct Plan {
   std::int64_t runs = 1;
   std::uint64_t seed = 1;
 
+  bool has_program() const;
   // The jobs come in rounds, each a fresh shuffle of every cell, so that drift in the machine
   // affects all cells alike.
   std::vector<Job> jobs() const;

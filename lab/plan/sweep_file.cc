@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lab/plan/compile.h"
 #include "lab/plan/experiment.h"
 
 namespace stw::lab {
@@ -39,7 +40,8 @@ class SweepReader {
     } catch (const toml::parse_error& error) {
       throw BadInput(where(error.source()) + ": " + printable(error.description()));
     }
-    if (!experiment_.workloads.empty()) return experiment_;
+    if (!experiment_.workloads.empty() || experiment_.executable || experiment_.build_command)
+      return experiment_;
     throw BadInput(experiment_.origin + ":1: no workloads; add a line like workloads = [\"spin\"]");
   }
 
@@ -75,17 +77,34 @@ class SweepReader {
     }
   }
 
+  void read_arguments(const toml::node& node) {
+    for (const Word& line : words("args", node)) {
+      try {
+        experiment_.arguments.push_back(split_words(line.text));
+      } catch (const BadInput&) {
+        line.reject("has an unclosed quote");
+      }
+    }
+  }
+
   void read_entry(std::string_view key, const toml::node& node) {
     if (key == "set") return read_params(node);
     if (key == "workloads") {
       experiment_.workloads = words(key, node);
       return;
     }
+    if (key == "args") return read_arguments(node);
+    if (key == "program" || key == "build") {
+      if (!node.is_string())
+        throw BadInput(fmt::format("{}: {}: expected a string", where(node.source()), key));
+      (key == "program" ? experiment_.executable : experiment_.build_command) = word(key, node);
+      return;
+    }
 
     const std::string name = replace_all(key, "_", "-");
     Strings keys = names_in(options());
     if (!contains(keys, name)) {
-      keys.insert(keys.begin(), {"workloads", "set"});
+      keys.insert(keys.begin(), {"workloads", "set", "program", "build", "args"});
       reject_unknown(where(node.source()), "key", key, keys);
     }
     if (experiment_.options.contains(name)) {

@@ -5,6 +5,7 @@
 #include <stwlab/run.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,20 +32,33 @@ int interruption_event = -1;
   throw std::system_error(errno, std::generic_category(), what);
 }
 
+// A child gets a process group of its own, so that we can kill whatever it starts. But only our own
+// group may read from the terminal.
+bool gets_own_group(const Command& command) {
+  return !command.streams || isatty(command.streams->input) == 0;
+}
+
 [[noreturn]] void become(const Command& command, char** arguments, int output, pid_t parent) {
-  // The child gets a process group of its own, so that we can kill whatever it starts.
-  setpgid(0, 0);
+  if (gets_own_group(command)) setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(kCannotStart);
-  dup2(command.input ? fileno(command.input) : open("/dev/null", O_RDONLY | O_CLOEXEC), 0);
-  dup2(output, 1);
-  dup2(output, 2);
+  if (command.streams) {
+    dup2(command.streams->input, 0);
+    dup2(command.streams->output, 1);
+    std::signal(SIGXFSZ, SIG_DFL);
+  } else {
+    dup2(command.input ? fileno(command.input) : open("/dev/null", O_RDONLY | O_CLOEXEC), 0);
+    dup2(output, 1);
+    dup2(output, 2);
+  }
+  for (const int descriptor : command.inherited) fcntl(descriptor, F_SETFD, 0);
+  for (const auto& [name, value] : command.variables) setenv(name.c_str(), value.c_str(), 1);
   if (command.reply != nullptr) {
     dup2(fileno(command.reply), kReplyDescriptor);
     fcntl(kReplyDescriptor, F_SETFD, 0);
   }
   if (command.directory.empty() || chdir(command.directory.c_str()) == 0) {
-    execvp(arguments[0], arguments);
+    execvp(command.executable.empty() ? arguments[0] : command.executable.c_str(), arguments);
   }
   dprintf(2, "cannot start %s: %s\n", arguments[0], strerrordesc_np(errno));
   _exit(kCannotStart);
@@ -67,7 +81,8 @@ class Child {
     close(ends[1]);
     output_ = ends[0];
     if (pid_ < 0) throw_errno("cannot start a process");
-    setpgid(pid_, pid_);
+    if (gets_own_group(command)) setpgid(pid_, pid_);
+    ending_ = static_cast<int>(syscall(SYS_pidfd_open, pid_, 0));
     fcntl(output_, F_SETFL, O_NONBLOCK);
   }
   Child(const Child&) = delete;
@@ -75,9 +90,12 @@ class Child {
   ~Child() {
     if (pid_ > 0) kill_and_reap();
     close(output_);
+    if (ending_ >= 0) close(ending_);
   }
 
   int output() const { return output_; }
+  // Becomes readable when the child ends. It is -1 before Linux 5.3.
+  int ending() const { return ending_; }
 
   // The child is left unreaped, so that its process id cannot be reused before we kill its group.
   bool has_ended() const {
@@ -98,6 +116,7 @@ class Child {
  private:
   pid_t pid_ = 0;
   int output_ = -1;
+  int ending_ = -1;
 };
 
 // Returns what read() did.
@@ -152,16 +171,19 @@ void catch_interruptions() {
 Exit run_process(const Command& command) {
   Child child(command);
   Exit exit;
-  std::array<pollfd, 2> events{{{child.output(), POLLIN, 0}, {interruption_event, POLLIN, 0}}};
+  std::array<pollfd, 3> events{
+      {{child.output(), POLLIN, 0}, {interruption_event, POLLIN, 0}, {child.ending(), POLLIN, 0}}};
   for (const auto start = Clock::now(); !child.has_ended();) {
     if (interruption != 0) throw Interrupted{interruption};
     exit.timed_out = Clock::now() - start > command.time_limit;
     if (exit.timed_out) break;
-    // Each time we wake we take a CPU from the run. The end of the output normally wakes us first.
-    const bool output_open = events[0].fd >= 0;
-    poll(events.data(), events.size(), output_open ? 1000 : 1);
+    // Each time we wake we take a CPU from the run. The child's end normally wakes us first.
+    const bool will_be_woken = events[0].fd >= 0 || child.ending() >= 0;
+    poll(events.data(), events.size(), will_be_woken ? 1000 : 1);
     if (take_output(child, command, exit.output) == 0) events[0].fd = -1;
   }
+  // Ctrl-C reaches a child in our own group too, and its end must not be taken for a crash.
+  if (interruption != 0 && command.streams) throw Interrupted{interruption};
   exit.status = child.kill_and_reap();
   take_output(child, command, exit.output);
   return exit;

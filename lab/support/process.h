@@ -3,14 +3,26 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 
 #include "lab/support/files.h"
 #include "lab/support/text.h"
 
 namespace stw::lab {
 
+// Descriptors of ours that a child gets as its standard input and output.
+struct Streams {
+  int input;
+  int output;
+};
+
 struct Command {
   Strings arguments;
+  fs::path executable = {};                           // if it is not what the first argument names
+  std::map<std::string, std::string> variables = {};  // added to the environment
+  std::vector<int> inherited = {};  // descriptors that stay open, under the same numbers
+  // With these the child also shares our standard error and our terminal, and no output is kept.
+  std::optional<Streams> streams = {};
   fs::path directory = {};
   std::FILE* input = nullptr;
   std::FILE* reply = nullptr;  // becomes kReplyDescriptor

@@ -64,6 +64,19 @@ std::string shorten(std::string_view text, std::size_t width) {
 
 std::string in_quotes(std::string_view text) { return "'" + printable(shorten(text, 200)) + "'"; }
 
+std::string shell_words(const Strings& words) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:=@_%").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  Strings typed;
+  for (const std::string& word : words) {
+    const bool needs_quotes = word.empty() || !std::all_of(word.begin(), word.end(), is_plain);
+    typed.push_back(needs_quotes ? "'" + replace_all(word, "'", "'\\''") + "'" : word);
+  }
+  return join(typed, " ");
+}
+
 std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

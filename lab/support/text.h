@@ -26,6 +26,8 @@ std::string shorten(std::string_view text, std::size_t width);
 std::size_t display_width(std::string_view text);
 // Users' text inside a message.
 std::string in_quotes(std::string_view text);
+// As a shell would need them typed. A word that needs no quotes gets none.
+std::string shell_words(const Strings& words);
 // "1 run", "2 runs".
 std::string count_of(std::size_t count, std::string_view noun);
 

@@ -13,6 +13,9 @@ struct Options {
   bool allow_thread_local = false;
   // The promise that no other file of the program makes heap objects.
   bool no_heap_elsewhere = false;
+  // The file is part of an ordinary program, whose code never changes threads and never runs beside
+  // a marker. It needs no ties, no barriers, and none of the rules that protect them.
+  bool program = false;
 };
 
 // Reports a bad argument as a compile error.

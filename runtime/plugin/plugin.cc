@@ -102,9 +102,10 @@ void on_attributes(void*, void*) { register_unchecked_attribute(); }
 void on_function_parsed(void* declaration, void*) {
   tree function = static_cast<tree>(declaration);
   if (seen_error()) return;
+  note_what_to_announce(function);
+  if (options.program) return;
   refuse_replaced_allocator(function);
   note_casts(function);
-  note_what_to_announce(function);
   spare_pointer_free_blocks(function);
   add_barriers_to_overwrites(function);
   forget_folded_expressions();
@@ -114,6 +115,7 @@ void on_file_compiled(void*, void*) { write_announcements(); }
 
 void on_file_parsed(void*, void*) {
   keep_unchecked_functions_apart();
+  if (options.program) return;
   review_thread_locals();
   check_heap_types();
   declare_heap_use(has_heap_types(), options.no_heap_elsewhere);
@@ -143,8 +145,10 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
   register_callback(name, PLUGIN_PRE_GENERICIZE, on_function_parsed, nullptr);
   register_callback(name, PLUGIN_FINISH_UNIT, on_file_compiled, nullptr);
   register_callback(name, PLUGIN_ALL_IPA_PASSES_START, on_file_parsed, nullptr);
-  insert_pass(name, make_raw_stores_pass(options.no_heap_elsewhere), "ssa");
-  insert_pass(name, make_thread_ties_pass(), "optimized");
+  if (!options.program) {
+    insert_pass(name, make_raw_stores_pass(options.no_heap_elsewhere), "ssa");
+    insert_pass(name, make_thread_ties_pass(), "optimized");
+  }
   insert_pass(name, new InsertChecks, "optimized");
   insert_pass(name, new KeepBasesAlive, "optimized");
   insert_pass(name, new DescribeSlowPaths, "shorten");

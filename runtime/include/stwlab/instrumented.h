@@ -2,8 +2,16 @@
    It is valid in every dialect of C, down to C89. */
 #pragma once
 
+/* A program's build gives its assembly files the same flags. */
+#ifndef __ASSEMBLER__
+
+#ifdef STWLAB_PROGRAM
+/* A program chooses its own warnings. */
+#pragma GCC system_header
+/* This tells the stwlab command how an executable was built, even if it is stripped. */
+__asm__(".ident \"stwlab program with " STWLAB_INSTRUMENTATION " checks\"");
+#elif defined(__cplusplus)
 /* glibc declares errno's accessor const, so GCC would keep one thread's address across a move. */
-#ifdef __cplusplus
 #include <cerrno>
 extern "C" int* stw_errno_location() noexcept;
 #undef errno
@@ -37,7 +45,7 @@ __asm__(
     ".size stw_poll_page,4096\n.balign 4096\nstw_poll_page: .zero 4096\n.popsection");
 extern char stw_poll_page[] __attribute__((visibility("hidden")));
 #define STWLAB_POLL_PAGE stw_poll_page
-#elif defined(__cplusplus)
+#elif defined(__cplusplus) && __cplusplus >= 201103L
 #define STWLAB_POLL_PAGE nullptr
 #else
 #define STWLAB_POLL_PAGE 0
@@ -60,4 +68,6 @@ __attribute__((constructor(101))) static void stw_announce(void) {
 
 #ifdef __cplusplus
 }
+#endif
+
 #endif
