@@ -18,7 +18,7 @@ set_target_properties(stwlab PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   INSTALL_RPATH "$ORIGIN/../lib")
 target_link_libraries(stwlab PRIVATE stwlab_lab stwlab_strict CLI11::CLI11)
-add_dependencies(stwlab stwlab_runner stwlab_toolchain stwlab_watch)
+add_dependencies(stwlab stwlab_program stwlab_runner stwlab_toolchain stwlab_watch)
 add_custom_command(TARGET stwlab POST_BUILD VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E create_symlink bin/stwlab "${PROJECT_BINARY_DIR}/stwlab")
 install(TARGETS stwlab RUNTIME DESTINATION bin)

@@ -13,6 +13,7 @@ add_subdirectory(workloads)
 # These run little or none of the runtime, so most builds that check it have nothing to add.
 if(NOT STWLAB_CHECKED AND NOT STWLAB_SANITIZE)
   add_subdirectory(plugin)
+  add_subdirectory(program)
   add_subdirectory(watch)
 endif()
 if(NOT STWLAB_CHECKED OR STWLAB_SANITIZE MATCHES "address")

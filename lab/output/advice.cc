@@ -121,6 +121,27 @@ std::string remedy_for(const Loop& loop) {
   return "";
 }
 
+// A program has no goroutines, no Ps, and no stw::blocking to call.
+std::string remedy_in_program(const Loop& loop) {
+  const PlaceKey& key = loop.lines.front().first;
+  if (key.is_stopper) return replace_all(remedy_for(loop), "goroutine", "thread");
+  switch (key.cause) {
+    case Cause::kNotAsked: return "The policy had not asked the thread to stop.";
+    case Cause::kForeignCode:
+      if (makes_short_calls(loop, key)) break;
+      return "Library code has no checks. Call it on smaller pieces, or build it with the program.";
+    case Cause::kBlocked:
+      return "The thread slept in the kernel, in a call that is not known as a wait.";
+    case Cause::kPageFault:
+      return "The kernel was handling a page fault, which nothing interrupts.";
+    case Cause::kOffCpu:
+      return "The thread could have run, and the OS gave it no CPU. Use fewer threads, and see "
+             "`stwlab doctor`.";
+    default: break;
+  }
+  return remedy_for(loop);
+}
+
 }  // namespace
 
 Cures cures_for(const Loop& loop, const std::vector<Row>& rows, const std::vector<Row>& all_rows) {
@@ -148,8 +169,8 @@ Cures cures_for(const Loop& loop, const std::vector<Row>& rows, const std::vecto
   return cures;
 }
 
-std::string advice_for(const Loop& loop, const Cures& cures) {
-  std::string advice = remedy_for(loop);
+std::string advice_for(const Loop& loop, const Cures& cures, bool is_program) {
+  std::string advice = is_program ? remedy_in_program(loop) : remedy_for(loop);
   if (!cures.measured.empty()) advice += " Here it was cured by " + join(cures.measured) + ".";
   if (!cures.expected.empty()) {
     advice += cures.measured.empty() ? " Or use one of " : " Also made for it: ";

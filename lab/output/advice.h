@@ -14,6 +14,6 @@ struct Cures {
 // `rows` are those in which the loop held stops up, and `all_rows` every row of the results.
 Cures cures_for(const Loop& loop, const std::vector<Row>& rows, const std::vector<Row>& all_rows);
 
-std::string advice_for(const Loop& loop, const Cures& cures);
+std::string advice_for(const Loop& loop, const Cures& cures, bool is_program);
 
 }  // namespace stw::lab

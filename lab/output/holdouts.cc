@@ -64,7 +64,8 @@ std::vector<RankedLoop> rank_loops(const Dataset& dataset, std::size_t most) {
       for (auto& [key, place] : ranked.loop.lines) place.signals_sent = 0;
       continue;
     }
-    ranked.advice = advice_for(ranked.loop, cures_for(ranked.loop, rows, all_rows));
+    ranked.advice = advice_for(ranked.loop, cures_for(ranked.loop, rows, all_rows),
+                               rows.front().cell->first().program);
   }
   return ranking;
 }

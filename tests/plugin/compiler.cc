@@ -48,10 +48,7 @@ Arguments compile_command(const Source& source, const std::string& stem,
   Arguments command;
   append_flags(command, "compiler");
   if (!instrumentation.empty()) append_flags(command, instrumentation);
-  if (source.is_c) {
-    std::erase(command, "-std=gnu++20");
-    command.emplace_back("-xc");
-  }
+  if (source.is_c) command.emplace_back("-xc");
   append(command, extra_flags);
   append(command, source.flags);
   command.push_back(stem + (source.is_c ? ".c" : ".cc"));

@@ -1,0 +1,60 @@
+// `stwlab run --build`.
+#include "tests/program/program_test.h"
+
+namespace stw::lab {
+namespace {
+
+class Project : public ProgramTest {
+ protected:
+  static std::string run(const std::string& build, const std::string& program = "./app") {
+    return fmt::format(
+        "cd project; stwlab run --preempt prologue --json ../r.json --build '{}' -- {}", build,
+        program);
+  }
+
+  std::string snapshot() const { return succeed("find project -type f -exec cksum {} + | sort"); }
+};
+
+TEST_F(Project, IsRebuiltInACopyWithItsSharedLibrary) {
+  // What the user has built already has no checks, and the executable looks for that library.
+  succeed("make -C project");
+  const std::string before = snapshot();
+  EXPECT_EQ(succeed(run("make")), "from the user's folder\n");
+  EXPECT_EQ(snapshot(), before);
+
+  const RunRecord record = read_runs("r.json").at(0);
+  EXPECT_EQ(record.workload, "app");
+  EXPECT_TRUE(blames(record, "lib/work.c"));
+  EXPECT_EQ(succeed("grep -l 'with entry checks' cache/*.copy/src/project/libwork.so | wc -l"),
+            "1\n");
+}
+
+TEST_F(Project, IsBuiltAgainOnlyWhenASourceChanges) {
+  const std::string command = run(R"(make && echo >>"$STWLAB_CACHE/../builds")");
+  const auto builds_after = [&](const std::string& change) {
+    succeed(change + "; " + command);
+    return read("builds").size();
+  };
+  EXPECT_EQ(builds_after("true"), 1U);
+  EXPECT_EQ(builds_after("touch project/app.c; echo new >project/output.txt"), 1U);
+  EXPECT_EQ(builds_after("echo >>project/lib/work.c"), 2U);
+  EXPECT_EQ(builds_after("touch project/more.c"), 3U);
+}
+
+TEST_F(Project, AFailedBuildShowsItsOutput) {
+  write("project/app.c", "#error planted");
+  const Answer answer = shell(run("make"));
+  EXPECT_EQ(answer.status, 2);
+  EXPECT_TRUE(mentions(answer.err, "#error planted"));
+  EXPECT_EQ(succeed("find cache -name '*.copy'"), "");
+}
+
+TEST_F(Project, RefusesAProgramWithNoChecks) {
+  refuse(run("cp /bin/true app"), {"'app' has no entry checks"});
+  refuse(run("true"), {"made no executable 'app'"});
+  refuse(run("true", "../app"), {"outside the folder"});
+  refuse(run(R"(echo "#!/bin/sh" >app; chmod +x app)"), {"without being measured"});
+}
+
+}  // namespace
+}  // namespace stw::lab
