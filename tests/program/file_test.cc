@@ -1,4 +1,6 @@
 // Programs of one file, and the compilers alone.
+#include <stwlab/run.h>
+
 #include <algorithm>
 
 #include "tests/program/program_test.h"
@@ -7,6 +9,8 @@ namespace stw::lab {
 namespace {
 
 using ProgramFile = ProgramTest;
+
+constexpr const char* kStretch = "project/lib/stretch.h";
 
 TEST_F(ProgramFile, RunsUnderEveryPolicyAndBlamesAPthreadsLoop) {
   const std::vector<RunRecord> runs = measure("pthreads.c --deadline 1m");
@@ -19,17 +23,17 @@ TEST_F(ProgramFile, RunsUnderEveryPolicyAndBlamesAPthreadsLoop) {
     EXPECT_EQ(run.ended_by, EndedBy::kFinished);
     EXPECT_EQ(run.procs, 2);
     if (run.preempt == "prologue") {
-      EXPECT_TRUE(blames(run, "pthreads.c"));
+      EXPECT_TRUE(blames(run, kStretch));
     }
   }
 }
 
 TEST_F(ProgramFile, BlamesTheLoopOfAStandardThread) {
-  EXPECT_TRUE(blames(measure("threads.cc --preempt prologue").at(0), "threads.cc"));
+  EXPECT_TRUE(blames(measure("threads.cc --preempt prologue").at(0), kStretch));
 }
 
 TEST_F(ProgramFile, BlamesTheLoopOfAnOpenMpWorker) {
-  EXPECT_TRUE(blames(measure("openmp.c --cxxflags -fopenmp --preempt prologue").at(0), "openmp.c"));
+  EXPECT_TRUE(blames(measure("openmp.c --cxxflags -fopenmp --preempt prologue").at(0), kStretch));
 }
 
 TEST_F(ProgramFile, WaitsHoldNoStopUp) {
@@ -118,9 +122,9 @@ void mixed(stw::Workload&) { stw::go([] { for (;;) work(); }); }
 STW_WORKLOAD(mixed, "Calls C");)");
   const RunRecord run = measure(
                             "main.cc --cxxflags '-Werror project/lib/work.c' --preempt prologue "
-                            "--stops 5 --watch 100ms")
+                            "--stops 50 --watch 100ms")
                             .at(0);
-  EXPECT_TRUE(blames(run, "project/lib/work.c"));
+  EXPECT_TRUE(blames(run, kStretch));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ TEST_F(Project, IsRebuiltInACopyWithItsSharedLibrary) {
 
   const RunRecord record = read_runs("r.json").at(0);
   EXPECT_EQ(record.workload, "app");
-  EXPECT_TRUE(blames(record, "lib/work.c"));
+  EXPECT_TRUE(blames(record, "lib/stretch.h"));
   EXPECT_EQ(succeed("grep -l 'with entry checks' cache/*.copy/src/project/libwork.so | wc -l"),
             "1\n");
 }

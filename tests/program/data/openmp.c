@@ -1,8 +1,8 @@
 #include <omp.h>
 
+#include "project/lib/stretch.h"
+
 int main(void) {
 #pragma omp parallel num_threads(2)
-  if (omp_get_thread_num() == 1) {
-    for (volatile long i = 0; i < 100000000;) ++i;  // the holdout
-  }
+  if (omp_get_thread_num() == 1) stretches();
 }

@@ -1,15 +1,18 @@
 #include <pthread.h>
 
-static __thread volatile long counter;
+#include "project/lib/stretch.h"
 
-static void* count(void* unused) {
-  while (counter < 50000000) ++counter;  // the holdout
+static __thread int is_worker;
+
+static void* work(void* unused) {
+  is_worker = 1;
+  stretches();
   return unused;
 }
 
 int main(void) {
   pthread_t thread;
-  pthread_create(&thread, 0, count, 0);
+  pthread_create(&thread, 0, work, 0);
   pthread_join(thread, 0);
-  return counter != 0;
+  return is_worker;
 }

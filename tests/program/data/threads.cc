@@ -1,7 +1,5 @@
 #include <thread>
 
-int main() {
-  std::thread([] {
-    for (volatile long i = 0; i < 100'000'000;) i = i + 1;  // the holdout
-  }).join();
-}
+#include "project/lib/stretch.h"
+
+int main() { std::thread(stretches).join(); }

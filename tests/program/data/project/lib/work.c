@@ -1,3 +1,3 @@
-void work(void) {
-  for (volatile long i = 0; i < 30000000;) ++i;  // the holdout
-}
+#include "stretch.h"
+
+void work(void) { stretches(); }
