@@ -18,8 +18,15 @@ using Malloced = std::unique_ptr<T, decltype(&std::free)>;
 
 std::string text(const char* maybe) { return maybe == nullptr ? "" : maybe; }
 
-std::string tidy_path(const char* path) {
-  return std::filesystem::path(text(path)).lexically_normal().string();
+// `unit` may be null.
+std::string tidy_path(const char* path, Dwarf_Die* unit) {
+  const std::filesystem::path file(text(path));
+  Dwarf_Attribute attribute;
+  const std::filesystem::path folder(
+      text(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute))));
+  const std::filesystem::path whole = (folder / file).lexically_normal();
+  const bool is_in_project = !file.empty() && whole.string().starts_with(kProjectFolder);
+  return is_in_project ? whole.lexically_relative(kProjectFolder) : file.lexically_normal();
 }
 
 // "stw::rt::park", from the symbol of "void stw::rt::park<Lambda>(Machine&, Lambda) [clone .cold]".
@@ -120,13 +127,14 @@ std::vector<Frame> resolve(Dwfl_Module* module, std::uintptr_t address) {
   const char* object =
       dwfl_module_info(module, nullptr, &load_address, nullptr, nullptr, nullptr, nullptr, nullptr);
   frame.object = std::filesystem::path(text(object)).filename().string();
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
   if (Dwfl_Line* line = dwfl_module_getsrc(module, address)) {
-    frame.file = tidy_path(dwfl_lineinfo(line, nullptr, &frame.line, nullptr, nullptr, nullptr));
+    frame.file =
+        tidy_path(dwfl_lineinfo(line, nullptr, &frame.line, nullptr, nullptr, nullptr), unit);
   }
 
   std::vector<Dwarf_Die> functions;
-  Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
   if (unit == nullptr || !find_functions(*unit, address - bias, functions)) {
     const char* symbol = dwfl_module_addrname(module, address);
     frame.function =
@@ -143,7 +151,7 @@ std::vector<Frame> resolve(Dwfl_Module* module, std::uintptr_t address) {
     frames.push_back(frame);
     // An inlined call gives the place in the function around it.
     frame.file =
-        tidy_path(dwarf_filesrc(files, number(function, DW_AT_call_file), nullptr, nullptr));
+        tidy_path(dwarf_filesrc(files, number(function, DW_AT_call_file), nullptr, nullptr), unit);
     frame.line = static_cast<int>(number(function, DW_AT_call_line));
   }
   return frames;

@@ -10,6 +10,11 @@
 
 namespace stw::harness {
 
+// What debug information calls the top of a project that was built in a copy. Its files are named
+// from there, in whichever folder the compiler ran. A debugger that is started there finds them
+// too.
+inline constexpr const char* kProjectFolder = "/proc/self/cwd";
+
 struct Backtrace {
   std::vector<Frame> frames;  // innermost first, with inlined calls
   std::optional<Frame> own;   // the innermost in the workload's own files

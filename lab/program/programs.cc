@@ -55,8 +55,8 @@ std::optional<std::string> instrumentation_of(const fs::path& executable) {
 void add_trailing_words(Experiment& experiment, Strings words) {
   if (words.empty()) return;
   const bool names_nothing = experiment.workloads.empty() && !experiment.build_command;
-  if (names_nothing &&
-      (is_cxx_source(words.front()) || contains(built_in_names(), words.front()))) {
+  if (names_nothing && (is_cxx_source(words.front()) || is_c_source(words.front()) ||
+                        contains(built_in_names(), words.front()))) {
     // Here `--` only ends the options, as for a file whose name begins with a dash.
     for (const std::string& word : words) experiment.workloads.push_back({word, ""});
     return;

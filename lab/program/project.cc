@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "harness/symbolizer.h"
 #include "lab/plan/cache.h"
 #include "lab/plan/compile.h"
 #include "lab/program/folder.h"
@@ -37,7 +38,7 @@ void write_wrappers(const fs::path& folder, const fs::path& copy, const Build& b
   make_directory(folder);
   // With this map, a holdout's file is named as it is in the user's folder.
   Strings flags = split_flags(build.cxxflags + " " + build.ldflags);
-  flags.push_back("-fdebug-prefix-map=" + copy.string() + "=.");
+  flags.push_back("-fdebug-prefix-map=" + copy.string() + "=" + harness::kProjectFolder);
   for (const Language language : {Language::kC, Language::kCxx}) {
     Strings names = language == Language::kC ? Strings{"cc", "gcc"} : Strings{"c++", "g++"};
     const std::string script =
