@@ -1,4 +1,5 @@
-// One stretch with no check in it. It is short, so that some run undisturbed even on a busy machine.
+// One stretch with no check in it. It is short, so that some run undisturbed even on a busy
+// machine.
 __attribute__((noipa)) static void stretch(void) {
   for (volatile long i = 0; i < 1000000;) i = i + 1;  // the holdout
 }
