@@ -134,7 +134,17 @@ class Watched {
     return snapshot;
   }
 
-  void sample_sleep(const Mutator& mutator, const Registers& at, Duration waited) {
+  // procfs gives no frame pointer, and the unwinder's guess at one can be misled by a stale word.
+  // That of an interruptible call leads to its caller, whether or not libc keeps frames too.
+  void add_frame_pointer(Registers& at) const {
+    if (now_.thread->calls.load() % 2 == 0) return;
+    std::uintptr_t frame = 0;
+    copy_racily(&frame, &now_.thread->call_site.values[Registers::kRbp], sizeof frame);
+    at.set(Registers::kRbp, frame);
+  }
+
+  void sample_sleep(const Mutator& mutator, Registers at, Duration waited) {
+    add_frame_pointer(at);
     StackSnapshot snapshot = copy_stack(at, *now_.thread, mutator.task.load(), scratch_room());
     // If it has woken since this look began, the stack need not match the registers.
     const bool is_good = at.has(Registers::kRip) && probe().cpu_time() == now_.cpu_time;

@@ -169,8 +169,8 @@ std::array<char, 128> describe_caller() {
   const Goroutine& g = *m->goroutine;
   std::array<char, 128> text;
   std::snprintf(text.data(), text.size(),
-                g.name[0] == '\0' ? "goroutine %" PRIu64 : "goroutine %" PRIu64 " \"%s\"", g.id,
-                g.name.data());
+                g.name[0] == '\0' ? "%s %" PRIu64 : "%s %" PRIu64 " \"%s\"",
+                g.adopted ? "thread" : "goroutine", g.id, g.name.data());
   return text;
 }
 
