@@ -124,6 +124,7 @@ TEST_P(Guests, APointerInFlightIsNeverLostAndNoSleepIsCutShort) {
 }
 
 TEST_P(Guests, ThreadsComeAndGoWithTheirArguments) {
+  STW_SKIP_UNDER(Address, "its pthread_create comes first, and keeps the argument out of sight");
   static std::atomic<int> whole_lists = 0;
   constexpr int kThreads = 30;
   run([&] {

@@ -123,7 +123,9 @@ TEST_P(Stops, ABlockedSyscallDelaysNone) {
   for (const StopRecord& stop : result.stops) {
     EXPECT_FALSE(stop.timed_out);
     EXPECT_EQ(stop.running_ps, 0);
-    EXPECT_FALSE(stop.holdout.has_value());
+    // The OS can still make it late, by keeping the stopper or a P that seeks work from its CPU.
+    EXPECT_TRUE(!stop.holdout || stop.holdout->name == kStopperName ||
+                stop.holdout->goroutine == 0);
   }
 }
 

@@ -6,7 +6,7 @@ function(stwlab_discover_runtime_tests target)
   # These run alone. Beside a test with a crowd of busy threads, the OS would rightly get the blame
   # for every stop. The Instrument tests repeat themselves until the OS leaves them in peace, and a
   # wait for a CPU skews the shares of time that the Sampling tests compare.
-  set(alone "*_16p_*:*_64p_*:Instrument.*:Sampling.*")
+  set(alone "*_16p_*:*_64p_*:Instrument.*:Sampling.*:Loads.*:Holdouts.*:FieldCase.*:ClassicScene.*")
   set(options NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 120)
   gtest_discover_tests(${target} TEST_FILTER "-${alone}" ${options})
   gtest_discover_tests(${target} TEST_FILTER "${alone}" ${options} RUN_SERIAL ON)
