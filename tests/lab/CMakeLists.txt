@@ -13,4 +13,7 @@ target_compile_options(lab_tests PRIVATE -O0)
 set_source_files_properties(sampling_test.cc PROPERTIES COMPILE_OPTIONS -O2)
 add_dependencies(lab_tests stwlab workload_calls workload_chunks workload_idle workload_spin)
 add_dependencies(stwlab_tests lab_tests)
-gtest_discover_tests(lab_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+set(options NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+gtest_discover_tests(lab_tests TEST_FILTER "-RealBlame.*" ${options})
+# These run alone, or the OS would rightly get the blame for their holdouts.
+gtest_discover_tests(lab_tests TEST_FILTER "RealBlame.*" ${options} RUN_SERIAL ON)

@@ -6,4 +6,6 @@ target_compile_definitions(program_tests PRIVATE
 target_compile_options(program_tests PRIVATE -O0)
 add_dependencies(program_tests stwlab workload_idle)
 add_dependencies(stwlab_tests program_tests)
-gtest_discover_tests(program_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+# They run alone, or the OS would rightly get the blame for their holdouts.
+gtest_discover_tests(program_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                     PROPERTIES TIMEOUT 180 RUN_SERIAL ON)

@@ -19,7 +19,9 @@ target_compile_definitions(watch_tests PRIVATE
 target_compile_options(watch_tests PRIVATE -O0)
 add_dependencies(watch_tests stwlab)
 add_dependencies(stwlab_tests watch_tests)
-gtest_discover_tests(watch_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 180)
+# They run alone, or the OS would rightly get the blame for their holdouts.
+gtest_discover_tests(watch_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                     PROPERTIES TIMEOUT 180 RUN_SERIAL ON)
 
 stwlab_add_watch_client(client PkgConfig::BOEHM)
 stwlab_add_watch_client(stripped PkgConfig::BOEHM -s)
