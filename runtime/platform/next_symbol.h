@@ -7,10 +7,13 @@
 
 namespace stw::rt {
 
+// For another library of ours: what libstwlab.so itself would find as the next of that name.
+void* find_after_runtime(const char* name);
+
 // Declare one `constinit`, since other libraries' constructors can call it before ours have run.
 // Also call get() from a constructor: the first call takes the loader's lock, which a stopped
 // thread may hold.
-template <class Function>
+template <class Function, void* (*kFind)(const char*) = nullptr>
 class NextSymbol {
  public:
   constexpr explicit NextSymbol(const char* name) : name_(name) {}
@@ -18,7 +21,11 @@ class NextSymbol {
   Function* get() {
     void* address = address_.load(std::memory_order_relaxed);
     if (address == nullptr) [[unlikely]] {
-      address = dlsym(RTLD_NEXT, name_);
+      if constexpr (kFind == nullptr) {
+        address = dlsym(RTLD_NEXT, name_);
+      } else {
+        address = kFind(name_);
+      }
       address_.store(address, std::memory_order_relaxed);
     }
     return reinterpret_cast<Function*>(address);

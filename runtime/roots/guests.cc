@@ -156,18 +156,14 @@ void answer_plain_check() {
   errno = saved_errno;
 }
 
-BlockingGuest::BlockingGuest(const void* top) {
+void begin_blocking_as_guest(const void* top) {
   if (!guests_matter()) return;
   own.top = static_cast<const char*>(top);
   own.stack_bytes = current_thread()->stack_bytes;
-  start_running();
+  own.state.store(GuestState::kRunning, std::memory_order_release);
 }
 
-BlockingGuest::~BlockingGuest() {
-  if (own.state.load(std::memory_order_relaxed) != GuestState::kAway) {
-    stop_running(GuestState::kAway);
-  }
-}
+void end_blocking_as_guest() { own.state.store(GuestState::kAway, std::memory_order_release); }
 
 bool is_running_guest() {
   return own.state.load(std::memory_order_relaxed) == GuestState::kRunning && guests_matter() &&

@@ -34,14 +34,11 @@ class PlainThread {
 // For a failed check on a thread that is no M.
 void answer_plain_check();
 
-// For an M, while it is inside stw::blocking on the goroutine's stack that ends at `top`.
-class BlockingGuest {
- public:
-  explicit BlockingGuest(const void* top);
-  ~BlockingGuest();
-  BlockingGuest(const BlockingGuest&) = delete;
-  BlockingGuest& operator=(const BlockingGuest&) = delete;
-};
+// For an M that enters stw::blocking on the goroutine's stack that ends at `top`, and that leaves
+// it. Neither needs a fence, or rule 2. The first comes while its P is still running, when there
+// can be no holder. After the second it takes a P again, and so stands still if there is one.
+void begin_blocking_as_guest(const void* top);
+void end_blocking_as_guest();
 
 // Whether the caller is a guest that is in kRunning and outside the runtime.
 bool is_running_guest();

@@ -122,8 +122,11 @@ void stw::detail::call_blocking(FunctionRef<void()> call) {
   {
     const Region region;
     Machine& m = *current_machine();
+    begin_blocking_as_guest(m.goroutine->stack_top);
     const Syscall syscall(m, spill_registers());
-    const BlockingGuest guest(m.goroutine->stack_top);
+    const struct Guest {
+      ~Guest() { end_blocking_as_guest(); }
+    } guest;
     call();
   }
   safepoint();
