@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "runtime/base/stand_in.h"
+#include "runtime/mutator/mutator.h"
 #include "runtime/roots/guests.h"
 #include "runtime/roots/malloc_roots.h"
 #include "runtime/scheduler/program_threads.h"
@@ -52,7 +53,10 @@ STW_STAND_IN(pthread_create, pthread_t* thread, const pthread_attr_t* attributes
   using namespace stw::rt;
   auto* launch = new (std::nothrow) Launch{};
   if (launch == nullptr) return EAGAIN;
-  follow(launch, sizeof *launch, stw::detail::Contents::kPointers);
+  // The supervisor has no heap pointer to pass to the Ms, and each root lengthens every pause.
+  if (current_thread() != nullptr || !plain_thread_stack().empty()) {
+    follow(launch, sizeof *launch, stw::detail::Contents::kPointers);
+  }
   *launch = {routine, argument, stack_bytes_of(attributes)};
   const int error = libc_pthread_create.get()(thread, attributes, run_plain_thread, launch);
   if (error != 0) delete launch;
