@@ -117,13 +117,15 @@ bool Stopper::drop_arrivals() {
 bool Stopper::await_arrivals(Time deadline, Duration first_retry) {
   constexpr unsigned kLooksPerClockRead = 8;
   const Time spin_until = requested_ + (cpus_are_short_ ? kShortSpinTime : kSpinTime);
-  Time retry_at = requested_ + first_retry;
+  Time retry_at = kNever;
   for (unsigned look = 1; !drop_arrivals(); ++look) {
     if (look % kLooksPerClockRead != 0) {
       cpu_relax();
       continue;
     }
     const Time time = now();
+    // The mutators' time to answer counts from here: with cold caches, just asking can use it up.
+    if (retry_at == kNever) retry_at = later(time, first_retry);
     if (time >= watch_.next_look()) watch_.look(late(), time);
     if (time >= deadline) {
       drop_arrivals();
