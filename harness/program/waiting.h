@@ -33,10 +33,10 @@ template <class Call>
 // For a function of up to seven integers or pointers that returns one, or nothing. The ABI passes
 // those alike whatever their types, and a function ignores the ones that it does not have.
 // It goes past the runtime's own stand-in, which has nothing to do for a thread that is waiting.
-#define STW_WAITS(name)                                                                          \
-  long stand_in_##name(long, long, long, long, long, long, long) asm(#name);                     \
-  long stand_in_##name(long a, long b, long c, long d, long e, long f, long g) {                 \
-    static constinit stw::rt::NextSymbol<decltype(stand_in_##name), stw::rt::find_after_runtime> \
-        real(#name);                                                                             \
-    return stw::harness::wait_in([&] { return real.get()(a, b, c, d, e, f, g); });               \
+#define STW_WAITS(name)                                                                       \
+  long stand_in_##name(long, long, long, long, long, long, long) asm(#name);                  \
+  long stand_in_##name(long a, long b, long c, long d, long e, long f, long g) {              \
+    static constinit stw::rt::NextSymbol<decltype(stand_in_##name), stw::rt::After::kRuntime> \
+        real(#name);                                                                          \
+    return stw::harness::wait_in([&] { return real.get()(a, b, c, d, e, f, g); });            \
   }

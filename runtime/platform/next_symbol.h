@@ -10,10 +10,12 @@ namespace stw::rt {
 // For another library of ours: what libstwlab.so itself would find as the next of that name.
 void* find_after_runtime(const char* name);
 
+enum class After { kThisLibrary, kRuntime };
+
 // Declare one `constinit`, since other libraries' constructors can call it before ours have run.
 // Also call get() from a constructor: the first call takes the loader's lock, which a stopped
 // thread may hold.
-template <class Function, void* (*kFind)(const char*) = nullptr>
+template <class Function, After kAfter = After::kThisLibrary>
 class NextSymbol {
  public:
   constexpr explicit NextSymbol(const char* name) : name_(name) {}
@@ -21,11 +23,7 @@ class NextSymbol {
   Function* get() {
     void* address = address_.load(std::memory_order_relaxed);
     if (address == nullptr) [[unlikely]] {
-      if constexpr (kFind == nullptr) {
-        address = dlsym(RTLD_NEXT, name_);
-      } else {
-        address = kFind(name_);
-      }
+      address = kAfter == After::kRuntime ? find_after_runtime(name_) : dlsym(RTLD_NEXT, name_);
       address_.store(address, std::memory_order_relaxed);
     }
     return reinterpret_cast<Function*>(address);
