@@ -78,9 +78,9 @@ void sleep(std::chrono::duration<Rep, Period> duration) {
   detail::sleep_for(detail::to_nanoseconds(duration));
 }
 
-// Runs `call` as a syscall: no stop waits for it, none of our signals interrupts it, and sysmon
-// may hand its P on. It may use heap objects that its caller keeps alive, but not allocate on the
-// heap, assign to a Ptr, or use goroutines, channels or stw's locks.
+// Runs `call` as a syscall: no stop waits for it to end, no policy's signal interrupts it, and
+// sysmon may hand its P on. It may use heap objects, but not allocate on the heap, assign to a Ptr,
+// or use goroutines, channels or stw's locks.
 template <class F>
 decltype(auto) blocking(F&& call) {
   using Returned = std::invoke_result_t<F&>;
