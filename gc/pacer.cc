@@ -14,9 +14,7 @@ constexpr std::uint64_t kMaximumLimit = std::uint64_t{1} << 40;
 }  // namespace
 
 Pacer::Pacer(const HeapSettings& settings)
-    : procs_(settings.procs),
-      limit_(std::min(settings.limit, kMaximumLimit)),
-      growth_(settings.growth) {
+    : limit_(std::min(settings.limit, kMaximumLimit)), growth_(settings.growth) {
   set_goal();
 }
 

@@ -20,6 +20,7 @@
 #include "harness/runner/reply.h"
 #include "harness/runner/request.h"
 #include "runtime/base/ending.h"
+#include "runtime/base/forked_child.h"
 #include "runtime/roots/guests.h"
 
 namespace stw::harness {
@@ -30,7 +31,6 @@ using Main = int(int, char**, char**);
 Main* program_main;
 int request_descriptor = -1;
 int reply_descriptor = -1;
-pid_t measured_process;
 
 cpu_set_t program_cpus;
 cpu_set_t requester_cpus;
@@ -131,7 +131,7 @@ int run_main(int argc, char** argv, char** /*environment*/) {
 
 // It is registered first, and so runs after all of the program's own handlers and destructors.
 void end_run_at_exit(int status, void* /*argument*/) {
-  if (getpid() != measured_process || !main_has_begun.load()) return;
+  if (!main_has_begun.load() || rt::in_forked_child()) return;
   rt::begin_waiting(rt::spill_registers());  // for good
   program_is_exiting.store(true);
   if (status == 0) {
@@ -158,7 +158,6 @@ STW_PROGRAM_CALL(int, __libc_start_main, stw::harness::Main* main, int argc, cha
   if (!run_is_requested()) return real___libc_start_main.get()(main, argc, argv, a, b, c, d);
   fcntl(reply_descriptor, F_SETFD, FD_CLOEXEC);
   program_main = main;
-  measured_process = getpid();
   stw::rt::expect_program_threads();
   on_exit(end_run_at_exit, nullptr);
   return real___libc_start_main.get()(run_main, argc, argv, a, b, c, d);

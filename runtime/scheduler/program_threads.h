@@ -34,9 +34,10 @@ void release_this_thread();
 STW_INTERNAL inline constinit SpinLock thread_release_lock;
 
 // Waiting, as stw::blocking does it, but with a beginning and an end that need not nest. The
-// caller's roots lie above `roots`. Each returns false, having done nothing, unless the caller is
-// an adopted thread that is running, or is waiting.
+// caller's roots lie above `roots`. It returns false, having done nothing, unless the caller is
+// an adopted thread that is running.
 bool begin_waiting(void* roots);
-bool end_waiting();
+// Does nothing unless the caller is waiting.
+void end_waiting();
 
 }  // namespace stw::rt

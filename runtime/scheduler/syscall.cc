@@ -104,14 +104,13 @@ bool begin_waiting(void* roots) {
   return true;
 }
 
-bool end_waiting() {
-  if (open_wait == nullptr || current_machine() == nullptr) return false;
+void end_waiting() {
+  if (open_wait == nullptr || current_machine() == nullptr) return;
   const Region region;
   int& error = *current_machine()->errno_location;
   const int saved_errno = error;  // it may help the collector while it stands still
   std::destroy_at(std::exchange(open_wait, nullptr));
   error = saved_errno;
-  return true;
 }
 
 }  // namespace stw::rt

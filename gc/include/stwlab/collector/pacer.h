@@ -61,7 +61,6 @@ class Pacer {
   void take_back_batches(const rt::WorldStop& stop);
   void set_goal();
 
-  const int procs_;
   const std::uint64_t limit_;
   const double growth_;
   double runway_ = 0;
