@@ -55,6 +55,7 @@ struct Dataset::Digest {
   std::vector<Outage> pauses;
   std::uint64_t checksum = 0;
   std::size_t position = 0;  // in its file
+  std::size_t number = 0;    // by which the observer knows it
   RunRecord run;
   SeriesByKind series;
   std::vector<double> utilisation;
@@ -85,6 +86,7 @@ struct Dataset::Digest {
     std::exchange(run.warmup_stops, {});
     std::exchange(run.requests, {});
     std::exchange(run.trace, {});
+    std::exchange(run.stack_lines, {});
   }
 
   std::string fingerprint() const {
@@ -129,14 +131,19 @@ void Dataset::add(RunRecord&& run) {
   pool(std::move(digest));
 }
 
-FileSummary Dataset::add_file(const std::string& path) {
+FileSummary Dataset::add_file(const std::string& path, StopObserver* observer) {
   FileSummary summary;
   std::set<std::string> in_this_file;
   const auto pool_if_new = [&](Digest&& digest) {
     const std::string fingerprint = digest.fingerprint();
     in_this_file.insert(fingerprint);
-    if (!fingerprints_.contains(fingerprint)) return pool(std::move(digest));
-    summary.repeated_runs.insert(digest.position);
+    if (fingerprints_.contains(fingerprint)) {
+      summary.repeated_runs.insert(digest.position);
+      return;
+    }
+    const std::size_t number = digest.number;
+    const Cell& cell = pool(std::move(digest));
+    if (observer) observer->place_run(number, cell);
   };
 
   Digest current;
@@ -144,12 +151,16 @@ FileSummary Dataset::add_file(const std::string& path) {
   const auto on_run = [&](RunRecord&& run) {
     Digest digest = std::exchange(current, {});
     current.position = digest.position + 1;
+    if (observer) digest.number = observer->end_run(run);
     digest.finish(std::move(run), with_utilisation_);
     if (digest.run.context.empty()) return awaiting_context.push_back(std::move(digest));
     pool_if_new(std::move(digest));
   };
-  summary.context = read_results(open_input(path).get(), path,
-                                 {on_run, [&](StopRecord&& stop) { current.add(stop); }});
+  const auto on_stop = [&](StopRecord&& stop) {
+    current.add(stop);
+    if (observer) observer->add(stop);
+  };
+  summary.context = read_results(open_input(path).get(), path, {on_run, on_stop});
   for (; !awaiting_context.empty(); awaiting_context.pop_front()) {
     awaiting_context.front().run.context = summary.context;
     pool_if_new(std::move(awaiting_context.front()));
@@ -158,7 +169,7 @@ FileSummary Dataset::add_file(const std::string& path) {
   return summary;
 }
 
-void Dataset::pool(Digest&& digest) {
+const Cell& Dataset::pool(Digest&& digest) {
   const Identity identity = identity_of(digest.run);
   Cell& cell = cells_[identity];
   machines_.try_emplace(machine_name(digest.run.context), digest.run.context);
@@ -166,9 +177,10 @@ void Dataset::pool(Digest&& digest) {
   if (cell.runs.size() == 1) {
     cell.identity = identity;
   } else {
-    for (Values* shared : {&run.params, &run.settings, &run.context}) shared->clear();
+    for (Values* shared : {&run.params, &run.param_help, &run.settings, &run.context})
+      shared->clear();
   }
-  if (is_fault(run.outcome)) return;
+  if (is_fault(run.outcome)) return cell;
 
   for (const StopKind kind : kStopKinds) cell.series[kind].merge(digest.series[kind]);
   cell.wall_ns += static_cast<double>(run.wall_ns);
@@ -181,6 +193,7 @@ void Dataset::pool(Digest&& digest) {
   for (std::size_t i = 0; i < digest.utilisation.size(); ++i) {
     cell.utilisation[i] = std::min(cell.utilisation[i], digest.utilisation[i]);
   }
+  return cell;
 }
 
 void Dataset::name_all(const Dimension& dimension, const Strings& built_in, Shown Cell::* shown) {

@@ -64,6 +64,17 @@ struct FileSummary {
   std::set<std::size_t> repeated_runs;  // the positions of those that an earlier file held too
 };
 
+// Sees the stops that a Dataset reads from a file and does not keep.
+class StopObserver {
+ public:
+  virtual ~StopObserver() = default;
+  virtual void add(const StopRecord& stop) = 0;
+  // Follows the run's stops. Returns the number by which place_run() is to name the run.
+  virtual std::size_t end_run(const RunRecord& run) = 0;
+  // May come after later runs have ended, and never comes for a run that an earlier file held too.
+  virtual void place_run(std::size_t number, const Cell& cell) = 0;
+};
+
 class Dataset {
  public:
   // Utilisation is optional, since it takes as long to compute as all the rest.
@@ -71,7 +82,7 @@ class Dataset {
 
   void add(RunRecord&& run);
   // A run that an earlier file held too is counted once. Throws BadInput.
-  FileSummary add_file(const std::string& path);
+  FileSummary add_file(const std::string& path, StopObserver* observer = nullptr);
 
   // Puts the cells in the order of tables. Call it after the last run has been added. Workloads
   // that are not in `workload_order` are sorted by name.
@@ -93,7 +104,7 @@ class Dataset {
 
  private:
   struct Digest;
-  void pool(Digest&& digest);
+  const Cell& pool(Digest&& digest);
   void name_all(const Dimension& dimension, const Strings& built_in, Shown Cell::* shown);
 
   bool with_utilisation_;

@@ -84,10 +84,10 @@ int Presenter::finish(const Dataset& dataset) {
 }
 
 Dataset load_results(const Strings& files, bool with_utilisation,
-                     std::vector<FileSummary>* summaries) {
+                     std::vector<FileSummary>* summaries, StopObserver* observer) {
   Dataset dataset(with_utilisation);
   for (const std::string& file : files) {
-    FileSummary summary = dataset.add_file(file);
+    FileSummary summary = dataset.add_file(file, observer);
     if (summaries) summaries->push_back(std::move(summary));
   }
   dataset.sort();

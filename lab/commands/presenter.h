@@ -40,7 +40,8 @@ class Presenter {
 
 // Throws BadInput if the files hold no run. `summaries` gets that of each file.
 Dataset load_results(const Strings& files, bool with_utilisation = false,
-                     std::vector<FileSummary>* summaries = nullptr);
+                     std::vector<FileSummary>* summaries = nullptr,
+                     StopObserver* observer = nullptr);
 // Prints each fault on standard error.
 void report_faults(const Dataset& dataset);
 
