@@ -34,6 +34,7 @@ struct RunRecord : detail::WorkloadResult {
   std::string workload;
   Values params;
   std::vector<std::string> derived_params;  // those that followed from the number of Ps
+  Values param_help;                        // as the workload declares it, for the axes of figures
   std::string preempt;
   std::string gc;
   std::optional<OwnSource> preempt_source;  // absent for a built-in policy
@@ -49,6 +50,7 @@ struct RunRecord : detail::WorkloadResult {
   Values context;  // of the machine; the file stores it only where it differs from the file's
   std::int64_t steal_ns = 0;
   std::vector<SourceLine> source_lines;  // those that its holdouts name
+  std::vector<SourceLine> stack_lines;   // the further ones that only their stacks name
 };
 
 // A policy or a collector. Only a policy has an instrumentation and a reach.

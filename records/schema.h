@@ -43,6 +43,7 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("workload", run.workload, kRequired);
   field("params", run.params, kAlways);
   field("derived_params", run.derived_params, kIfSet);
+  field("param_help", run.param_help, kIfSet);
   field("preempt", run.preempt, kRequired);
   field("preempt_source", run.preempt_source, kIfSet);
   field("gc", run.gc, kRequired);
@@ -72,6 +73,7 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("metrics", run.metrics, kAlways);
   field("workload_metrics", run.workload_metrics, kIfSet);
   field("source_lines", run.source_lines, kIfSet);
+  field("stack_lines", run.stack_lines, kIfSet);
   field("warmup_stops", run.warmup_stops, kAlways);
   field("stops", run.stops, kRequired);
   field("requests", run.requests, kAlways);

@@ -66,25 +66,41 @@ Exit run_runner(const PlannedCell& cell, std::FILE* request, std::FILE* reply,
                       .on_output = on_output});
 }
 
+using LinesByFile = std::map<std::string, std::set<int>>;
+
+std::vector<SourceLine> read_lines(const LinesByFile& wanted, const fs::path& directory) {
+  std::vector<SourceLine> found;
+  for (const auto& [file, numbers] : wanted) {
+    const Strings lines = split(read_file(directory / file).value_or(""), '\n');
+    for (const int number : numbers) {
+      if (std::cmp_greater(number, lines.size())) break;
+      found.push_back({file, number, shorten(trim(lines[number - 1]), 200)});
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 void quote_source_lines(RunRecord& run, const fs::path& directory) {
-  std::map<std::string, std::set<int>> places;
+  LinesByFile places;
+  LinesByFile frames;
   for (const auto* stops : {&run.warmup_stops, &run.stops}) {
     for (const StopRecord& stop : *stops) {
       if (!stop.holdout) continue;
       for (const Spell& spell : stop.holdout->spells) {
         if (spell.line > 0) places[spell.file].insert(spell.line);
       }
+      for (const Frame& frame : stop.holdout->stack) {
+        if (frame.line > 0) frames[frame.file].insert(frame.line);
+      }
     }
   }
   for (const auto& [file, numbers] : places) {
-    const Strings lines = split(read_file(directory / file).value_or(""), '\n');
-    for (const int number : numbers) {
-      if (std::cmp_greater(number, lines.size())) break;
-      run.source_lines.push_back({file, number, shorten(trim(lines[number - 1]), 200)});
-    }
+    for (const int number : numbers) frames[file].erase(number);
   }
+  run.source_lines = read_lines(places, directory);
+  run.stack_lines = read_lines(frames, directory);
 }
 
 RunRecord measure_one(const Job& job, const std::function<void(std::string_view)>& on_output,
@@ -131,6 +147,7 @@ RunRecord measure_one(const Job& job, const std::function<void(std::string_view)
   if (run.program) judge_ending(*job.cell, exit, has_replied, run);
   run.steal_ns = std::max<std::int64_t>(steal_ns, 0) / sysconf(_SC_NPROCESSORS_ONLN);
   quote_source_lines(run, job.cell->source.directory);
+  for (const ParamInfo& param : job.cell->declared.params) run.param_help[param.name] = param.help;
   return run;
 }
 
