@@ -25,7 +25,6 @@ struct Arguments {
   std::string new_file;
   std::string directory;
   std::string shard = "1/1";
-  std::string poll_cost;
   Strings program;  // what follows --
   std::string build;
   std::int64_t runs = 1;
@@ -139,13 +138,19 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
   show.add_option("RESULTS", args.files, "Result files")->required();
   add_outputs(show, args.outputs);
 
-  CLI::App& report = add("report", "Write an HTML page, and its figures as SVG and PDF", [&] {
-    return report_command(args.files, args.directory, args.poll_cost);
-  });
+  CLI::App& report = add("report", "Write an HTML page, and its figures as SVG and PDF",
+                         [&] { return report_command(args.files, args.directory); });
   report.add_option("RESULTS", args.files, "Result files, which are merged")->required();
   add_path(report, "--out", args.directory, "DIR", "Where index.html goes")->required();
-  add_path(report, "--poll-cost", args.poll_cost, "FILE",
-           "What `polls --json` measured, for its figure");
+  // Scripts that give this still get their report. The empty group hides it from the help.
+  report
+      .add_option_function<std::string>(
+          "--poll-cost",
+          [](const std::string&) {
+            put(stderr,
+                "stwlab: --poll-cost is ignored; for a figure of cost, measure with --cost\n");
+          })
+      ->group("");
 
   CLI::App& compare = add("compare", "Test two result files for a change", [&] {
     return compare_command(args.file, args.new_file, args.fail_above);
@@ -178,7 +183,7 @@ void reject_unknown_arguments(const CLI::App& app) {
   Strings choices;
   for (const CLI::App* known : command.get_subcommands({})) choices.push_back(known->get_name());
   for (const CLI::Option* known : command.get_options()) {
-    if (known->nonpositional()) choices.push_back(known->get_name());
+    if (known->nonpositional() && !known->get_group().empty()) choices.push_back(known->get_name());
   }
   reject_unknown("", has_command ? "option" : "command", unknown.front(), choices);
 }

@@ -193,12 +193,6 @@ Values read_results(std::FILE* file, const std::string& name, const RunVisitor& 
   return results.context;
 }
 
-PollCosts read_poll_costs(std::FILE* file, const std::string& name) {
-  json::PollCostFile costs;
-  parse(file, name, json::slot_for(costs), [](const void*) {});
-  return costs.poll_cost;
-}
-
 Declarations read_declarations(std::FILE* file, const std::string& name) {
   Declarations declared;
   parse(file, name, json::slot_for(declared), [](const void*) {});

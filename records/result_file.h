@@ -38,8 +38,6 @@ class ResultWriter {
   bool empty_ = true;
 };
 
-PollCosts read_poll_costs(std::FILE* file, const std::string& name);
-
 // How the runner tells the command what a module declares.
 void write_declarations(std::FILE* file, const Declarations& declared);
 Declarations read_declarations(std::FILE* file, const std::string& name);

@@ -67,12 +67,6 @@ struct Declarations {
   std::vector<Registered> collectors;
 };
 
-// From bench/polls: the time with checks over the time with none, for each instrumentation.
-struct PollCost {
-  double geomean = 1;
-};
-using PollCosts = std::map<std::string, PollCost>;
-
 inline bool is_fault(Outcome outcome) {
   return outcome != Outcome::kOk && outcome != Outcome::kHeldUp;
 }

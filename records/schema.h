@@ -25,11 +25,6 @@ struct ResultFile {
   std::vector<RunRecord> runs;
 };
 
-struct PollCostFile {
-  FormatNumber format;
-  PollCosts poll_cost;
-};
-
 template <class T, class Record>
 concept Is = std::is_same_v<std::remove_const_t<T>, Record>;
 
@@ -177,13 +172,6 @@ void fields(Is<SourceLine> auto& source, auto&& field) {
   field("line", source.line, kAlways);
   field("text", source.text, kAlways);
 }
-
-void fields(Is<PollCostFile> auto& file, auto&& field) {
-  field("format", file.format, kRequired);
-  field("poll_cost", file.poll_cost, kRequired);
-}
-
-void fields(Is<PollCost> auto& cost, auto&& field) { field("geomean", cost.geomean, kRequired); }
 
 void fields(Is<Declarations> auto& declared, auto&& field) {
   field("workloads", declared.workloads, kRequired);

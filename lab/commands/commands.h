@@ -26,8 +26,7 @@ int watch_command(const Strings& command, std::int64_t runs, Outputs outputs);
 int show_command(const Strings& files, const Outputs& outputs);
 int list_command(const Strings& workloads);
 int sweep_command(const std::string& file, const std::string& directory, const std::string& shard);
-int report_command(const Strings& files, const std::string& directory,
-                   const std::string& poll_cost_file);
+int report_command(const Strings& files, const std::string& directory);
 int compare_command(const std::string& old_file, const std::string& new_file,
                     const std::optional<std::string>& fail_above);
 int check_command(const Strings& words);

@@ -4,11 +4,7 @@
 
 namespace stw::lab {
 
-int report_command(const Strings& files, const std::string& directory,
-                   const std::string& poll_cost_file) {
-  PollCosts costs;
-  if (!poll_cost_file.empty())
-    costs = read_poll_costs(open_input(poll_cost_file).get(), poll_cost_file);
+int report_command(const Strings& files, const std::string& directory) {
   const Dataset dataset = load_results(files, true);
 
   Figures figures(dataset);
@@ -18,7 +14,6 @@ int report_command(const Strings& files, const std::string& directory,
   add_phases(figures);
   add_utilisation(figures);
   add_metrics(figures);
-  add_poll_cost(figures, costs);
   add_timelines(figures);
   add_holdouts(figures);
 

@@ -64,7 +64,6 @@ void add_sweeps(Figures& figures);
 void add_phases(Figures& figures);
 void add_utilisation(Figures& figures);
 void add_metrics(Figures& figures);
-void add_poll_cost(Figures& figures, const PollCosts& costs);
 void add_timelines(Figures& figures);
 void add_holdouts(Figures& figures);
 

@@ -147,17 +147,9 @@ std::string heading_html(const Figures& figures) {
 std::string report_page(const Figures& figures, const fs::path& directory) {
   const Dataset& dataset = figures.dataset();
   std::string html = kHead + heading_html(figures);
-  bool has_poll_cost = false;
   for (const Figure& figure : figures.all()) {
-    has_poll_cost |= figure.name == "poll-cost";
     html += figure_html(figure, directory);
     if (figure.name == "holdouts") html += holdouts_html(dataset);
-  }
-
-  if (!has_poll_cost) {
-    html += element("p class=\"lead\"",
-                    "For a figure of what the checks cost, measure it with build/bench/polls/polls "
-                    "--json FILE, and give that file to --poll-cost.");
   }
 
   html += "<h2 id=\"table\">Table</h2>\n" + stops_table(dataset).html();

@@ -6,12 +6,10 @@ namespace {
 using Report = CommandTest;
 
 TEST_F(Report, DrawsEveryFigureIntoOneOfflinePage) {
-  write("cost.json",
-        R"({"format":1,"poll_cost":{"entry":{"geomean":1.01},"loop":{"geomean":1.03}}})");
   succeed("stwlab report \"$DATA/format-1.json\" --poll-cost cost.json --out out");
   const std::string page = read("out/index.html");
-  for (const std::string name : {"overview", "sweep-ms", "percentiles", "phases", "utilisation",
-                                 "poll-cost", "timeline", "holdouts"}) {
+  for (const std::string name :
+       {"overview", "sweep-ms", "percentiles", "phases", "utilisation", "timeline", "holdouts"}) {
     const std::string svg = read("out/" + name + ".svg");
     ASSERT_TRUE(mentions(svg, "<svg")) << name;
     EXPECT_TRUE(mentions(page, svg.substr(svg.find("<desc>")))) << name;
