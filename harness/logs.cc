@@ -46,6 +46,8 @@ StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
   stop.reason = entry.reason;
   stop.timed_out = entry.timed_out;
   stop.ttsp_ns = between(entry.requested, entry.stopped);
+  stop.asking_ns = entry.asking.count();
+  stop.signalling_ns = entry.signalling_ns;
   stop.stopped_ns = between(entry.stopped, entry.restarting);
   stop.work = entry.work;
   stop.signals = {entry.signals_sent, entry.refused_foreign_code, entry.refused_runtime};

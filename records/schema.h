@@ -89,6 +89,8 @@ void fields(Is<StopRecord> auto& stop, auto&& field) {
   field("timed_out", stop.timed_out, kRequired);
   field("running_ps", stop.running_ps, kAlways);
   field("ttsp_ns", stop.ttsp_ns, kRequired);
+  field("asking_ns", stop.asking_ns, kIfSet);
+  field("signalling_ns", stop.signalling_ns, kIfSet);
   field("stopped_ns", stop.stopped_ns, kAlways);
   field("restart_ns", stop.restart_ns, kAlways);
   field("pause_ns", stop.pause_ns, kRequired);

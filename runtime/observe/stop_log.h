@@ -57,6 +57,8 @@ struct alignas(kCacheLineBytes) StopEntry {
   Time requested;
   Time stopped;  // or given up
   Time restarting;
+  Duration asking;  // from `requested`; zero unless the policy's requests are timed
+  std::atomic<std::int64_t> signalling_ns;
   StopReason reason;
   bool timed_out;
   bool by_requester;  // of forced stops

@@ -33,9 +33,13 @@ StopEntry* stop_served_by(std::uint32_t requests) {
 
 void signal_mutator(const Mutator& mutator, SignalRequest request) {
   if (!mutator.is(MutatorState::kRunning)) return;
+  const Time began = now();
   if (!send_signal(*mutator.thread.load(), request)) return;
+  if (StopEntry* entry = stop_served_by(request)) {
+    entry->signalling_ns += (now() - began).count();
+    ++entry->signals_sent;
+  }
   trace_instant(TraceKind::kSignalSent, mutator);
-  if (StopEntry* entry = stop_served_by(request)) ++entry->signals_sent;
 }
 
 void signal_to_stop(const Mutator& mutator) { signal_mutator(mutator, kStopRequest); }

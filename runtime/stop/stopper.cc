@@ -62,10 +62,13 @@ Stopper::Stopper(Policy& policy, Mutator* own, Time requested, bool cpus_are_sho
       watch_(requested) {}
 
 template <class Hook>
-void Stopper::ask(Time since, Hook hook) {
+Duration Stopper::ask(Time since, Hook hook) {
   hook();
   // Reading the clock would show in the quickest stops, and tripping a guard is never slow.
-  if (!policy_->traits().asks_with.empty()) watch_.add_asking(now() - since);
+  if (policy_->traits().asks_with.empty()) return {};
+  const Duration spent = now() - since;
+  watch_.add_asking(spent);
+  return spent;
 }
 
 bool Stopper::stop(Time deadline, bool others_may_spin) {
@@ -87,7 +90,7 @@ bool Stopper::stop(Time deadline, bool others_may_spin) {
     }
   }
   torture();
-  if (late_count_ != 0) ask(requested_, [&] { policy_->request(late()); });
+  if (late_count_ != 0) asking_ = ask(requested_, [&] { policy_->request(late()); });
   return await_arrivals(deadline, policy_->first_retry());
 }
 
@@ -162,6 +165,7 @@ void Stopper::restart(StopReason reason) {
   entry_.requested = requested_;
   entry_.stopped = stopped_;
   entry_.restarting = restarting;
+  entry_.asking = asking_;
   entry_.reason = reason;
   entry_.timed_out = late_count_ != 0;
   entry_.by_requester = own_->dedicated.load(std::memory_order_relaxed);

@@ -35,9 +35,9 @@ class Stopper {
  private:
   Mutators late() const { return {waiting_.data(), late_count_}; }
   Mutators suspects() const;
-  // Calls one of the policy's hooks, which began at `since`, and times it.
+  // Calls one of the policy's hooks, which began at `since`, and returns how long that took.
   template <class Hook>
-  void ask(Time since, Hook hook);
+  Duration ask(Time since, Hook hook);
   bool drop_arrivals();
   bool await_arrivals(Time deadline, Duration first_retry);
   void sleep_until(Time time);
@@ -47,6 +47,7 @@ class Stopper {
   const std::uint32_t epoch_;
   StopEntry& entry_;
   const Time requested_;
+  Duration asking_{};
   Time stopped_;
   const bool cpus_are_short_;
   LateWatch watch_;

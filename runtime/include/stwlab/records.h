@@ -128,6 +128,8 @@ struct StopRecord {
   bool timed_out = false;
   int running_ps = 0;
   std::int64_t ttsp_ns = 0;
+  std::int64_t asking_ns = 0;      // until the policy's first request was made, if that is timed
+  std::int64_t signalling_ns = 0;  // spent sending the signals, in that request or later
   std::int64_t stopped_ns = 0;
   std::int64_t restart_ns = 0;
   std::int64_t pause_ns = 0;
