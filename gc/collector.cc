@@ -46,6 +46,8 @@ void Collector::shade(int /*p*/, const void* /*pointer*/) {}
 
 void Collector::run_thread(detail::FunctionRef<void()> life) { life(); }
 
+rt::Duration Collector::cpu_time_of_threads() const { return {}; }
+
 bool Collector::frees_memory() const { return true; }
 
 std::uint64_t Collector::exact_live_bytes() { return pacer_.live_bytes(); }

@@ -36,6 +36,8 @@ void start_heap(std::string_view collector, const HeapSettings& settings) {
 
 void run_thread(detail::FunctionRef<void()> life) { the_collector()->run_thread(life); }
 
+rt::Duration cpu_time_of_threads() { return the_collector()->cpu_time_of_threads(); }
+
 rt::StopOutcome begin_forced_collection() { return the_collector()->begin_forced(); }
 
 bool continue_forced_collection() { return the_collector()->continue_forced(); }

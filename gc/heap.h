@@ -22,6 +22,9 @@ Collector* the_collector();
 // Collector::run_thread(), of the run's collector.
 void run_thread(detail::FunctionRef<void()> life);
 
+// Collector::cpu_time_of_threads(), of the run's collector.
+rt::Duration cpu_time_of_threads();
+
 // Collector::begin_forced() and continue_forced(), of the run's collector.
 rt::StopOutcome begin_forced_collection();
 bool continue_forced_collection();

@@ -1,6 +1,7 @@
 #include "harness/requester.h"
 
 #include <stwlab/gc.h>
+#include <stwlab/runtime/cpu_meter.h>
 
 #include <algorithm>
 
@@ -22,7 +23,9 @@ constexpr Duration kLongestStart = std::chrono::milliseconds(100);
 // Sleeping would free this CPU for the workload, which is then off it just when the stop comes.
 template <class Done>
 void busy_wait(Duration at_most, Done done) {
+  rt::CpuMeter spinning(rt::CpuAccount::kSpinning);
   for (const Time end = now() + at_most; now() < end && !done();) {
+    spinning.settle();  // the run may end at any moment
     rt::safepoint();
     rt::cpu_relax();
   }
@@ -106,6 +109,7 @@ void Requester::let_everyone_resume() {
 
 void Requester::run(const Config& config) {
   rt::dedicate_processor();
+  rt::CpuMeter spinning(rt::CpuAccount::kSpinning);
   if (!rt::settings.program) await_workload();
   {
     RequestSchedule schedule(config, now());
@@ -114,6 +118,7 @@ void Requester::run(const Config& config) {
     seen_stops_ = rt::logged_stops();
   }
   for (bool timed_out = false;; rt::safepoint()) {
+    spinning.settle();
     // The schedule knows of a stop only once its maker has logged it and let go of the world.
     const Time time = now();
     if (rt::world.claimed.load()) continue;
@@ -132,6 +137,7 @@ void Requester::run(const Config& config) {
       break;
     }
   }
+  spinning.settle();
   rt::end_run(EndedBy::kStops);
 }
 

@@ -13,6 +13,7 @@
 #include "harness/process_status.h"
 #include "harness/program_run.h"
 #include "harness/requester.h"
+#include "harness/usage.h"
 #include "runtime/mutator/code_map.h"
 #include "runtime/observe/stop_log.h"
 #include "runtime/roots/guests.h"
@@ -39,32 +40,40 @@ void add_scheduler_metrics(std::map<std::string, double>& metrics) {
 }
 
 // How far a run has got. Its first goroutine writes it, and may be frozen at any point.
-struct Progress {
+struct Course {
   bool setting_up = false;
   rt::Time measuring_since{};
   std::size_t first_stop = 0;  // those before it in the log were made during set-up
+  harness::Usage usage_before{};
   rt::Duration plain_cpu_before{};
   harness::PlainThreads plain_threads{};
   harness::Requester requester{};
 };
 
-void first_goroutine(const Config& config, const std::function<void()>& main, Progress& progress) {
+rt::Duration time_to_measure(const Config& config) {
+  const bool is_counted = config.endless || harness::counts_progress();
+  return is_counted && config.count_for.count() > 0 ? std::min(config.duration, config.count_for)
+                                                    : config.duration;
+}
+
+void first_goroutine(const Config& config, const std::function<void()>& main, Course& course) {
   if (config.stops != 0) {
-    progress.plain_threads.note_runtime_threads();
+    course.plain_threads.note_runtime_threads();
     harness::warm_up();
   }
   main();
-  if (!progress.setting_up) rt::end_run(EndedBy::kFinished);
+  if (!course.setting_up) rt::end_run(EndedBy::kFinished);
   {
     const rt::Region region;
-    progress.setting_up = false;
-    progress.measuring_since = rt::now();
-    progress.first_stop = rt::logged_stops();
-    rt::set_time_limit(rt::later(progress.measuring_since, config.duration));
+    course.setting_up = false;
+    course.usage_before = harness::usage_so_far();
+    course.measuring_since = rt::now();
+    course.first_stop = rt::logged_stops();
+    rt::set_time_limit(rt::later(course.measuring_since, time_to_measure(config)));
   }
   if (config.stops == 0) return;
-  progress.plain_cpu_before = progress.plain_threads.cpu_time();
-  progress.requester.run(config);
+  course.plain_cpu_before = course.plain_threads.cpu_time();
+  course.requester.run(config);
 }
 
 // A thread that has just been woken is soon on a CPU, so a few crowded stops do not count.
@@ -96,7 +105,7 @@ Result run_with(const Config& config, const rt::Settings& settings,
   result.oversubscribed = settings.procs > settings.usable_cpus;
   result.heap_limit =
       config.heap_limit == 0 ? rt::affordable_bytes(usable_memory() / 4, 8) : config.heap_limit;
-  Progress progress{.setting_up = config.stops != 0 || config.wait_for_goroutines};
+  Course course{.setting_up = config.stops != 0 || config.wait_for_goroutines};
   harness::report_crashes();
   gc::start_heap(config.gc, {settings.procs, settings.usable_cpus, result.heap_limit,
                              config.heap_growth, config.verify_heap});
@@ -107,25 +116,30 @@ Result run_with(const Config& config, const rt::Settings& settings,
         config.gc));
   }
 
-  progress.measuring_since = rt::now();
-  const rt::Duration limit = progress.setting_up
+  course.usage_before = harness::usage_so_far();
+  course.measuring_since = rt::now();
+  const rt::Duration limit = course.setting_up
                                  ? std::max<rt::Duration>(config.duration, kSetUpAllowance)
                                  : config.duration;
-  const rt::Ending& ending = rt::supervise(settings, rt::later(progress.measuring_since, limit),
-                                           [&] { first_goroutine(config, main, progress); });
+  harness::Usage usage_at_end;
+  const rt::Ending& ending = rt::supervise(
+      settings, rt::later(course.measuring_since, limit),
+      [&] { first_goroutine(config, main, course); },
+      [&] { usage_at_end = harness::usage_so_far(); });
 
   // getrusage would also count the program that this process was before its exec.
   result.peak_rss_bytes = harness::status_bytes("VmHWM");
   result.outcome = ending.outcome;
   result.ended_by = ending.ended_by;
   result.error = ending.error.data();
-  result.wall_ns = std::max<std::int64_t>((ending.at - progress.measuring_since).count(), 0);
-  if (config.stops != 0 && !progress.setting_up && !settings.program) {
-    const rt::Duration used = progress.plain_threads.cpu_time() - progress.plain_cpu_before;
+  result.wall_ns = std::max<std::int64_t>((ending.at - course.measuring_since).count(), 0);
+  harness::report_usage(course.usage_before, usage_at_end, result);
+  if (config.stops != 0 && !course.setting_up && !settings.program) {
+    const rt::Duration used = course.plain_threads.cpu_time() - course.plain_cpu_before;
     result.plain_thread_cpu_ns = std::max<std::int64_t>(used.count(), 0);
   }
   if (ending.deadlocked) result.error += harness::describe_sleeping_goroutines();
-  if (progress.setting_up && ending.ended_by == EndedBy::kDuration) {
+  if (course.setting_up && ending.ended_by == EndedBy::kDuration) {
     result.outcome = Outcome::kFailed;
     result.error =
         "the set-up function did not return; it should start goroutines and leave the work to them";
@@ -137,9 +151,9 @@ Result run_with(const Config& config, const rt::Settings& settings,
   }
   add_scheduler_metrics(result.metrics);
   gc::add_heap_metrics(result.metrics);
-  const std::size_t first_stop = progress.setting_up ? rt::logged_stops() : progress.first_stop;
-  harness::read_logs(progress.measuring_since, first_stop, result);
-  progress.requester.report(progress.measuring_since, ending.at, first_stop, result);
+  const std::size_t first_stop = course.setting_up ? rt::logged_stops() : course.first_stop;
+  harness::read_logs(course.measuring_since, first_stop, result);
+  course.requester.report(course.measuring_since, ending.at, first_stop, result);
   if (settings.program) result.oversubscribed = had_too_many_threads(result, settings.usable_cpus);
   if (result.outcome == Outcome::kFailed) throw RunFailed(std::move(result));
   return result;

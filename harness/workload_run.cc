@@ -10,22 +10,11 @@
 #include <stdexcept>
 #include <thread>
 
+#include "harness/growing_list.h"
+#include "harness/usage.h"
+
 namespace stw {
 namespace detail {
-
-template <class Node>
-class GrowingList {
- public:
-  void push(Node* node) {
-    node->next = newest();
-    while (!newest_.compare_exchange_weak(node->next, node)) {
-    }
-  }
-  Node* newest() const { return newest_.load(); }
-
- private:
-  std::atomic<Node*> newest_{nullptr};
-};
 
 struct Metric {
   std::string name;
@@ -128,6 +117,20 @@ void Workload::metric(std::string_view name, double value) {
     if (node->name == name) return node->value.store(value, std::memory_order_relaxed);
   }
   bucket.push(new detail::Metric{std::string(name), value});
+}
+
+Progress& Workload::progress() {
+  auto* const counter = new Progress;
+  count_progress_in(&counter->steps_);
+  return *counter;
+}
+
+void Workload::count_progress_in(const std::uint64_t* steps) {
+  harness::add_progress_counter(steps);
+}
+
+void Workload::count_progress_in(const std::atomic<std::uint64_t>* steps) {
+  harness::add_progress_counter(steps);
 }
 
 void Workload::fail(std::string_view message) {

@@ -94,12 +94,17 @@ inline void check_format(Token token, std::string_view text) {
 // Sums of a few times cannot overflow below this: some three years.
 inline constexpr std::int64_t kLongestNs = 100'000'000'000'000'000;
 
+inline void check_time(std::string_view key, std::int64_t value) {
+  if (value <= kLongestNs && value >= (key == "at_ns" ? -kLongestNs : 0)) return;
+  throw Mismatch(std::string(key) + " is " + std::to_string(value) + ", out of range");
+}
+
 void check_times(const auto& record) {
   fields(record, []<class T>(std::string_view key, const T& value, Presence) {
     if constexpr (std::is_same_v<T, std::int64_t>) {
-      if (value > kLongestNs || value < (key == "at_ns" ? -kLongestNs : 0)) {
-        throw Mismatch(std::string(key) + " is " + std::to_string(value) + ", out of range");
-      }
+      check_time(key, value);
+    } else if constexpr (std::is_same_v<T, std::optional<std::int64_t>>) {
+      if (value && key.ends_with("cpu_ns")) check_time(key, *value);
     }
   });
 }

@@ -29,6 +29,9 @@ struct OwnSource {
   std::optional<Reach> reach = {};
 };
 
+// In place of a policy's name, for the runs of a build without checks that --cost compares with.
+inline constexpr const char* kBaseline = "unchecked";
+
 struct RunRecord : detail::WorkloadResult {
   std::string id;  // equal for the same cell, seed and source: how a sweep knows what is done
   std::string workload;
@@ -40,6 +43,8 @@ struct RunRecord : detail::WorkloadResult {
   std::optional<OwnSource> preempt_source;  // absent for a built-in policy
   std::optional<OwnSource> gc_source;       // absent for a built-in collector
   std::uint64_t seed = 0;
+  // Only a run that --cost adds has one: the number from which its code's layout was drawn.
+  std::optional<std::uint64_t> placement;
   Values settings;
   std::vector<std::string> derived_settings;  // those that the run chose for itself
   bool endless = false;                       // the workload is declared so

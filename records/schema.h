@@ -45,6 +45,7 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("gc_source", run.gc_source, kIfSet);
   field("procs", run.procs, kRequired);
   field("seed", run.seed, kAlways);
+  field("placement", run.placement, kIfSet);
   field("settings", run.settings, kAlways);
   field("derived_settings", run.derived_settings, kIfSet);
   field("endless", run.endless, kIfSet);
@@ -61,6 +62,10 @@ void fields(Is<RunRecord> auto& run, auto&& field) {
   field("error", run.error, kIfSet);
   field("ended_by", run.ended_by, is_lost(run.outcome) ? kNever : kAlways);
   field("wall_ns", run.wall_ns, kAlways);
+  field("cpu_ns", run.cpu_ns, kIfSet);
+  field("collector_cpu_ns", run.collector_cpu_ns, kIfSet);
+  field("spin_cpu_ns", run.spin_cpu_ns, kIfSet);
+  field("progress", run.progress, kIfSet);
   field("watched_ns", run.watched_ns, kIfSet);
   field("plain_thread_cpu_ns", run.plain_thread_cpu_ns, kIfSet);
   field("steal_ns", run.steal_ns, kAlways);

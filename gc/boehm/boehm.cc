@@ -11,6 +11,9 @@
 namespace stw::gc {
 namespace {
 
+// A prime, so that it keeps step with no pattern of blocks or pages.
+constexpr int kRefillsPerMeter = 13;
+
 // Returns the next object of a free list, and zeroes the word that held it.
 char* take_link(char* object) { return std::exchange(*reinterpret_cast<char**>(object), nullptr); }
 
@@ -43,6 +46,12 @@ Batch Boehm::take_batch(int p, std::size_t pool) {
   const std::size_t bytes = detail::object_bytes_of(pool);
   char* object = lists.heads[pool];
   if (object == nullptr) {
+    // Boehm sweeps lazily inside this call, which is too short and frequent to meter every time.
+    std::optional<rt::CpuMeter> sweeping;
+    ++lists.refills;
+    if (lists.refills % kRefillsPerMeter == 0) {
+      sweeping.emplace(rt::CpuAccount::kCollector, kRefillsPerMeter);
+    }
     object = static_cast<char*>(libgc::allocate_many(bytes, detail::is_scanned(pool)));
   }
   if (object == nullptr) return {};
@@ -87,6 +96,8 @@ rt::StopOutcome Boehm::collect(StopReason reason) {
 }
 
 void Boehm::run_thread(detail::FunctionRef<void()> life) { libgc::run_registered(life); }
+
+rt::Duration Boehm::cpu_time_of_threads() const { return libgc::cpu_time_of_markers(); }
 
 std::uint64_t Boehm::footprint_bytes() const { return libgc::heap_bytes(); }
 

@@ -21,6 +21,7 @@ class Boehm final : public Collector {
   void prepare_large(Batch object, std::size_t bytes, bool scanned) override;
   rt::StopOutcome collect(StopReason reason) override;
   void run_thread(detail::FunctionRef<void()> life) override;
+  rt::Duration cpu_time_of_threads() const override;
   std::uint64_t footprint_bytes() const override;
   std::uint64_t exact_live_bytes() override;
   Object object_at(const void* address) const override;
@@ -29,6 +30,7 @@ class Boehm final : public Collector {
  private:
   struct alignas(rt::kCacheLineBytes) FreeLists {
     std::uint32_t cycle = 0;  // the number of collections when the lists were filled
+    std::uint32_t refills = 0;
     std::size_t sample_position = 0;
     std::array<char*, detail::kPools> heads{};
   };

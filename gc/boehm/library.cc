@@ -16,6 +16,8 @@
 #include <stwlab/collector/roots.h>
 #include "gc/boehm/libgc.h"
 #include "runtime/platform/next_symbol.h"
+#include "runtime/platform/sleeping_call.h"
+#include "runtime/platform/thread_list.h"
 
 namespace stw::gc::libgc {
 namespace {
@@ -29,6 +31,9 @@ constexpr std::size_t kBoehmFrameBytes = 8192;
 // How far is_in_free_block() searches. The gaps between the parts of Boehm's heap can be far wider.
 constexpr std::size_t kLargestFreeBlock = std::size_t{1} << 30;
 
+// More threads than Boehm ever starts.
+constexpr std::size_t kMostMarkers = 64;
+
 // Boehm's hooks take no argument, so what they need is global.
 struct {
   void (*collect)();
@@ -39,6 +44,7 @@ struct {
   const detail::FunctionRef<void()>* after_marking;
   std::uint64_t root_bytes;
   rt::Time marking_ended;
+  std::array<pid_t, kMostMarkers> markers;  // the first that is 0 ends them
 } state;
 
 // Finds libgc's own version of a function that gc/gc_api/ stands in for. It is normally the next
@@ -128,7 +134,15 @@ void initialise_library() {
   for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &actions[i], nullptr);
 }
 
+void note_markers(const std::set<pid_t>& earlier) {
+  std::size_t count = 0;
+  for (const pid_t thread : rt::all_threads()) {
+    if (!earlier.contains(thread) && count < kMostMarkers) state.markers[count++] = thread;
+  }
+}
+
 void initialise(int markers) {
+  const std::set<pid_t> earlier = rt::all_threads();
   GC_set_markers_count(markers);
   GC_set_no_dls(1);  // or a collection would hang on a thread that is stopped inside the loader
   // Its fork handlers would take its lock, which a stop may then need. No child uses the heap.
@@ -147,6 +161,7 @@ void initialise(int markers) {
     (*state.after_marking)();
   });
   GC_allow_register_threads();  // turns locking on, and starts the markers
+  note_markers(earlier);
   // The normal kind expects a byte of padding, and so never scans an object's last word.
   state.scanned_kind = static_cast<int>(GC_new_kind(GC_new_free_list(), GC_DS_LENGTH, 1, 1));
   // Large objects are cleared by us, between safepoints. Until then their stale words can only keep
@@ -176,6 +191,15 @@ void run_registered(detail::FunctionRef<void()> life) {
     registering.unlock();
     life();
   });
+}
+
+rt::Duration cpu_time_of_markers() {
+  rt::Duration total{};
+  for (const pid_t thread : state.markers) {
+    if (thread == 0) break;
+    total += rt::cpu_time_of(thread);
+  }
+  return total;
 }
 
 void with_lock(detail::FunctionRef<void()> call) {

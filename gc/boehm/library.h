@@ -16,6 +16,7 @@ namespace stw::gc::libgc {
 void start(int markers);
 // Runs `life`, which never returns, as a thread that Boehm knows of and never signals.
 void run_registered(detail::FunctionRef<void()> life);
+rt::Duration cpu_time_of_markers();
 // Runs `call` in a Region and under Boehm's allocation lock, which GC_is_marked asks for.
 void with_lock(detail::FunctionRef<void()> call);
 

@@ -24,6 +24,7 @@ constexpr int kStepsAlone = 2;
 // Region, a stop that waited for that yield would be blamed on a library call of the program's.
 void wait_for_others(Backoff& backoff) {
   const rt::Region region;
+  const rt::CpuMeter waiting(rt::CpuAccount::kSpinning);
   backoff.wait_awake();
 }
 

@@ -116,6 +116,7 @@ bool MarkSweep::mark(const rt::WorldStop& stop, Effort budget) {
 
 Effort MarkSweep::mark_between_stops(Effort budget) {
   const rt::Region region;
+  const rt::CpuMeter marking(rt::CpuAccount::kCollector);
   Effort spent = 0;
   while (snapshot_is_open() && spent < budget && !detail::stop_requested()) {
     spent += marker_.drain(processor_id(), budget - spent, Marker::Until::kStopRequested);

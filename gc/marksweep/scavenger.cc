@@ -1,6 +1,7 @@
 #include "gc/marksweep/scavenger.h"
 
 #include <stwlab/goroutine.h>
+#include <stwlab/runtime/cpu_meter.h>
 
 #include <algorithm>
 #include <bitset>
@@ -37,6 +38,7 @@ Pages empty_pages(const Layout& layout, Block block) {
 
 // Adjacent pages go back in one system call.
 void release_pages(char* block, Pages pages) {
+  const rt::CpuMeter releasing(rt::CpuAccount::kCollector);
   for (std::size_t first = 0; first < kPagesPerBlock;) {
     std::size_t end = first;
     while (end < kPagesPerBlock && pages[end]) ++end;
@@ -88,6 +90,7 @@ std::optional<std::size_t> Scavenger::trim_block() {
   Pages pages;
   {
     const rt::Region region;
+    const rt::CpuMeter searching(rt::CpuAccount::kCollector);
     trim = space_.sweeper().begin_trim();
     if (trim.block == kNoBlock) return std::nullopt;
     pages = empty_pages(space_.layout(), trim.block);
@@ -136,6 +139,7 @@ void Scavenger::release(Block most) {
     if (span.blocks == 0) continue;
     most -= span.blocks;
     blocking([&] {
+      const rt::CpuMeter releasing(rt::CpuAccount::kCollector);
       rt::release_memory(space_.layout().address_of(span.first), span.blocks * kBlockBytes);
     });
     const rt::Region region;

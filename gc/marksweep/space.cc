@@ -1,5 +1,7 @@
 #include "gc/marksweep/space.h"
 
+#include <stwlab/runtime/cpu_meter.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -136,6 +138,7 @@ bool Space::is_freed(const void* address) const {
 bool Space::sweep(std::size_t pieces) {
   if (sweeper_.done()) return false;
   const rt::Region region;
+  const rt::CpuMeter sweeping(rt::CpuAccount::kCollector);
   const rt::Time begin = rt::now();
   while (pieces > 0 && sweeper_.sweep_piece()) --pieces;
   const rt::Time end = rt::now();

@@ -8,7 +8,8 @@ Config config_for(const RunRecord& run) {
   const auto time = [&](const char* key) { return std::chrono::nanoseconds(count(key)); };
 
   Config config;
-  config.preempt = run.preempt;
+  // Code without checks can be stopped and preempted only by a signal.
+  config.preempt = run.placement && run.preempt == kBaseline ? "signal" : run.preempt;
   config.gc = run.gc;
   config.procs = run.procs;
   config.seed = run.seed;
@@ -21,6 +22,7 @@ Config config_for(const RunRecord& run) {
   config.watch = to_end ? kToTheEnd : time("watch_ns");
   config.deadline = time("deadline_ns");
   config.duration = time("duration_ns");
+  config.count_for = time("cost_time_ns");
   config.time_slice = time("time_slice_ns");
   config.sysmon_period = time("sysmon_period_ns");
   config.retry_period = time("retry_period_ns");

@@ -48,7 +48,41 @@ double time_stalled(std::vector<Stall>& stalls) {
   return total_ns;
 }
 
+std::vector<const Cell*> in_order(const std::map<Identity, Cell>& cells,
+                                  const Strings& workload_order) {
+  std::map<std::pair<std::ptrdiff_t, Identity>, const Cell*> ordered;
+  for (const auto& [identity, cell] : cells) {
+    Identity order = identity;
+    order[kCollector] = static_cast<std::int64_t>(cell.collector.position);
+    order[kPolicy] = static_cast<std::int64_t>(cell.policy.position);
+    const auto listed = std::ranges::find(workload_order, cell.first().workload);
+    ordered[{listed - workload_order.begin(), std::move(order)}] = &cell;
+  }
+  std::vector<const Cell*> sorted;
+  sorted.reserve(ordered.size());
+  for (const auto& [key, cell] : ordered) sorted.push_back(cell);
+  return sorted;
+}
+
 }  // namespace
+
+std::optional<double> use_of(const RunRecord& run, Resource resource) {
+  const auto unless_zero = [](auto figure) {
+    return figure == 0 ? std::nullopt : std::optional(static_cast<double>(figure));
+  };
+  switch (resource) {
+    case Resource::kWall: return unless_zero(run.wall_ns);
+    case Resource::kCpu: return run.cpu_ns;
+    case Resource::kCollectorCpu: return run.collector_cpu_ns;
+    case Resource::kPeakMemory: break;
+  }
+  return unless_zero(run.peak_rss_bytes);
+}
+
+bool has_finished(const RunRecord& run) {
+  // A watched program that ended badly has an error, but no fault.
+  return run.outcome == Outcome::kOk && run.ended_by == EndedBy::kFinished && run.error.empty();
+}
 
 struct Dataset::Digest {
   SeriesBuilder builder;
@@ -107,6 +141,15 @@ std::vector<Estimate> Cell::metric(const std::string& name) const {
     const auto found = run.metrics.find(name);
     if (is_fault(run.outcome) || found == run.metrics.end()) continue;
     if (std::isfinite(found->second)) values.push_back({found->second});
+  }
+  return values;
+}
+
+std::vector<Estimate> Cell::use(Resource resource) const {
+  std::vector<Estimate> values;
+  for (const RunRecord& run : runs) {
+    const std::optional<double> used = use_of(run, resource);
+    if (used && has_finished(run)) values.push_back({*used});
   }
   return values;
 }
@@ -171,7 +214,7 @@ FileSummary Dataset::add_file(const std::string& path, StopObserver* observer) {
 
 const Cell& Dataset::pool(Digest&& digest) {
   const Identity identity = identity_of(digest.run);
-  Cell& cell = cells_[identity];
+  Cell& cell = (digest.run.placement ? timed_ : cells_)[identity];
   machines_.try_emplace(machine_name(digest.run.context), digest.run.context);
   RunRecord& run = cell.runs.emplace_back(std::move(digest.run));
   if (cell.runs.size() == 1) {
@@ -197,56 +240,54 @@ const Cell& Dataset::pool(Digest&& digest) {
 }
 
 void Dataset::name_all(const Dimension& dimension, const Strings& built_in, Shown Cell::* shown) {
-  for (const auto& [identity, cell] : cells_) {
-    versions_[{dimension, plain_name(dimension, cell)}].insert(identity.at(dimension));
+  std::vector<Cell*> all;
+  for (auto* cells : {&cells_, &timed_}) {
+    for (auto& [identity, cell] : *cells) all.push_back(&cell);
+  }
+  for (const Cell* cell : all) {
+    versions_[{dimension, plain_name(dimension, *cell)}].insert(cell->identity.at(dimension));
   }
   std::set<std::string> names;
-  for (auto& [identity, cell] : cells_) {
-    (cell.*shown).name = has_versions(dimension, cell) ? format_value(identity.at(dimension))
-                                                       : plain_name(dimension, cell);
-    names.insert((cell.*shown).name);
+  for (Cell* cell : all) {
+    (cell->*shown).name = has_versions(dimension, *cell)
+                              ? format_value(cell->identity.at(dimension))
+                              : plain_name(dimension, *cell);
+    names.insert((cell->*shown).name);
   }
   Strings order = built_in;
   for (const std::string& name : names) add_once(order, name);
-  for (auto& [identity, cell] : cells_) {
-    (cell.*shown).position =
-        std::find(order.begin(), order.end(), (cell.*shown).name) - order.begin();
+  for (Cell* cell : all) {
+    (cell->*shown).position = std::ranges::find(order, (cell->*shown).name) - order.begin();
   }
 }
 
-void Dataset::sort(const Strings& workload_order) {
-  name_all(kPolicy, names_in(policies()), &Cell::policy);
-  name_all(kCollector, names_in(collectors()), &Cell::collector);
-
-  using Key = std::tuple<std::ptrdiff_t, Identity, const Cell*>;
-  std::vector<Key> keys;
+void Dataset::note_what_varies(const std::vector<const Cell*>& cells) {
   std::map<std::pair<std::string, Dimension>, std::pair<Value, std::size_t>> first_values;
-  std::map<std::string, std::size_t> cells_in_scope{{"", cells_.size()}};
-  for (const auto& [identity, cell] : cells_) {
-    const RunRecord& run = cell.first();
-    Identity order = identity;
-    order[kCollector] = static_cast<std::int64_t>(cell.collector.position);
-    order[kPolicy] = static_cast<std::int64_t>(cell.policy.position);
-    const auto listed = std::find(workload_order.begin(), workload_order.end(), run.workload);
-    keys.emplace_back(listed - workload_order.begin(), std::move(order), &cell);
-
-    ++cells_in_scope[run.workload];
-    for (const auto& [dimension, value] : identity) {
+  std::map<std::string, std::size_t> cells_in_scope{{"", cells.size()}};
+  for (const Cell* cell : cells) {
+    ++cells_in_scope[cell->first().workload];
+    for (const auto& [dimension, value] : cell->identity) {
       auto& [first, sharing] =
-          first_values.try_emplace({scope_of(dimension, cell), dimension}, value, 0).first->second;
+          first_values.try_emplace({scope_of(dimension, *cell), dimension}, value, 0).first->second;
       sharing += first == value ? 1 : 0;
     }
   }
   for (const auto& [scoped, seen] : first_values) {
     if (seen.second != cells_in_scope[scoped.first]) varying_.insert(scoped);
   }
+}
 
-  std::sort(keys.begin(), keys.end(), [](const Key& a, const Key& b) {
-    if (std::get<0>(a) != std::get<0>(b)) return std::get<0>(a) < std::get<0>(b);
-    return std::get<1>(a) < std::get<1>(b);
-  });
-  sorted_.clear();
-  for (const Key& key : keys) sorted_.push_back(std::get<const Cell*>(key));
+void Dataset::sort(const Strings& workload_order) {
+  name_all(kPolicy, names_in(policies()), &Cell::policy);
+  name_all(kCollector, names_in(collectors()), &Cell::collector);
+  sorted_ = in_order(cells_, workload_order);
+  sorted_timed_ = in_order(timed_, workload_order);
+
+  note_what_varies(sorted_);
+  std::vector<const Cell*> timed_policies = sorted_timed_;
+  std::erase_if(timed_policies,
+                [](const Cell* cell) { return cell->first().preempt == kBaseline; });
+  note_what_varies(timed_policies);
 
   std::set<StopKind> kinds;
   for (const Row& row : rows()) kinds.insert(row.kind);
@@ -267,9 +308,15 @@ std::vector<Row> Dataset::rows() const {
   return all;
 }
 
+std::vector<const Cell*> Dataset::all_cells() const {
+  std::vector<const Cell*> all = sorted_;
+  all.insert(all.end(), sorted_timed_.begin(), sorted_timed_.end());
+  return all;
+}
+
 bool Dataset::has_faults() const {
-  return std::any_of(sorted_.begin(), sorted_.end(),
-                     [](const Cell* cell) { return cell->sound_runs() < cell->runs.size(); });
+  return std::ranges::any_of(
+      all_cells(), [](const Cell* cell) { return cell->sound_runs() < cell->runs.size(); });
 }
 
 bool Dataset::varies(const Dimension& dimension, const Cell& cell) const {

@@ -26,6 +26,14 @@ struct Shown {
   auto operator<=>(const Shown&) const = default;  // NOLINT(modernize-use-nullptr): its own 0
 };
 
+// What a run uses up. Times are in nanoseconds, and memory is in bytes.
+enum class Resource : std::uint8_t { kWall, kCpu, kCollectorCpu, kPeakMemory };
+
+// Absent if the run did not record it.
+std::optional<double> use_of(const RunRecord& run, Resource resource);
+// Whether the load came to its own end, so that what the run used is what the whole load needs.
+bool has_finished(const RunRecord& run);
+
 struct Cell {
   Identity identity;
   Shown policy;  // Dataset::sort() sets this and the next
@@ -45,6 +53,8 @@ struct Cell {
   std::size_t sound_runs() const;  // those that had no fault
   // Each run's figure, leaving out the runs that had a fault or gave none.
   std::vector<Estimate> metric(const std::string& name) const;
+  // Each finished run's figure, where it has one. Forced stops, if there were any, are part of it.
+  std::vector<Estimate> use(Resource resource) const;
 };
 
 // The stops of one cell that are of one kind. A cell without stops has one row, which is empty.
@@ -89,6 +99,11 @@ class Dataset {
   void sort(const Strings& workload_order = {});
   const std::vector<const Cell*>& cells() const { return sorted_; }
   std::vector<Row> rows() const;
+  // The runs that --cost adds form cells apart, which are in neither cells() nor rows(). They have
+  // no forced stops, and their policy may be kBaseline. cost.h compares them.
+  const std::vector<const Cell*>& timed_cells() const { return sorted_timed_; }
+  std::vector<const Cell*> all_cells() const;
+  bool empty() const { return cells_.empty() && timed_.empty(); }
   // For each machine, by its name, the context of the first run on it.
   const std::map<std::string, Values>& machines() const { return machines_; }
   bool has_faults() const;
@@ -106,10 +121,13 @@ class Dataset {
   struct Digest;
   const Cell& pool(Digest&& digest);
   void name_all(const Dimension& dimension, const Strings& built_in, Shown Cell::* shown);
+  void note_what_varies(const std::vector<const Cell*>& cells);
 
   bool with_utilisation_;
   std::map<Identity, Cell> cells_;
+  std::map<Identity, Cell> timed_;
   std::vector<const Cell*> sorted_;
+  std::vector<const Cell*> sorted_timed_;
   std::map<std::string, Values> machines_;
   std::set<std::string> fingerprints_;
   std::set<std::pair<std::string, Dimension>> varying_;  // with the workload, or "" for all

@@ -196,7 +196,7 @@ Strings caveats(const Dataset& dataset) {
 
 Strings faults(const Dataset& dataset) {
   Strings messages;
-  for (const Cell* cell : dataset.cells()) {
+  for (const Cell* cell : dataset.all_cells()) {
     std::set<std::string> seen;
     for (const RunRecord& run : cell->runs) {
       if (!is_fault(run.outcome) || !seen.insert(run.error).second) continue;

@@ -52,6 +52,7 @@ Ending watch_once(const Strings& command, const HeldSignals& signals, RunRecord&
   if (channel.missed_stops > 0)
     run.metrics[kMissedStops] = static_cast<double>(channel.missed_stops);
   if (channel.other_processes > 0) run.metrics[kOtherProcesses] = channel.other_processes;
+  run.cpu_ns = program.cpu_time().count();
   run.peak_rss_bytes = program.peak_rss_bytes();
   run.steal_ns = std::max<std::int64_t>(cpu_times().steal_ns - before.steal_ns, 0) /
                  sysconf(_SC_NPROCESSORS_ONLN);

@@ -23,6 +23,10 @@ bool is_ignored(int signal) {
   return action.sa_handler == SIG_IGN;
 }
 
+rt::Duration to_duration(const timeval& time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+}
+
 // main() changes how these are handled, so this must be read before it runs.
 const std::array kIgnoredAtStart{std::pair{SIGCHLD, is_ignored(SIGCHLD)},
                                  std::pair{SIGXFSZ, is_ignored(SIGXFSZ)}};
@@ -92,6 +96,7 @@ void Program::wait(rt::Time deadline, const std::function<void(pid_t, int)>& on_
     } else if (changed == id_) {
       status_ = status;
       peak_rss_bytes_ = static_cast<std::uint64_t>(usage.ru_maxrss) << 10;
+      cpu_time_ = to_duration(usage.ru_utime) + to_duration(usage.ru_stime);
     }
   }
 }

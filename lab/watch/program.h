@@ -47,6 +47,8 @@ class Program {
   // As waitpid gives it, once the program has ended.
   std::optional<int> status() const { return status_; }
   std::uint64_t peak_rss_bytes() const { return peak_rss_bytes_; }
+  // With that of the children which it waited for.
+  rt::Duration cpu_time() const { return cpu_time_; }
   // Whether a signal such as Ctrl-C's has reached the command.
   bool was_interrupted() const { return was_interrupted_; }
 
@@ -57,6 +59,7 @@ class Program {
   pid_t id_;
   std::optional<int> status_;
   std::uint64_t peak_rss_bytes_ = 0;
+  rt::Duration cpu_time_{};
   bool was_interrupted_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/scheduler/goroutine_roots.h"
 
 #include <sanitizer/lsan_interface.h>
+#include <stwlab/runtime/cpu_meter.h>
 
 #include <algorithm>
 #include <cinttypes>
@@ -97,6 +98,7 @@ void excuse_leftovers() {
   for (Backoff backoff; !try_hand_over(g, shade);) backoff.wait();
   if (const Time end = timed ? now() : Time{}; end - begin >= kWorthRecording) {
     record_stall(StallKind::kRootScan, begin, end);
+    charge_cpu(CpuAccount::kCollector, end - begin);
   }
 }
 

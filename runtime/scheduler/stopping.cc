@@ -1,5 +1,7 @@
 #include "runtime/scheduler/stopping.h"
 
+#include <stwlab/runtime/cpu_meter.h>
+
 #include "runtime/roots/guests.h"
 #include "runtime/scheduler/goroutine_roots.h"
 #include "runtime/scheduler/idle.h"
@@ -32,6 +34,7 @@ void stop_for_good(void* roots) {
   const Region region;
   Machine& m = machine_for("stopping the world");
   Goroutine& g = *m.goroutine;
+  const CpuMeter waiting(CpuAccount::kSpinning);
   const Time requested = now();
   if (!claim_world(*m.processor)) {
     stop_in_place(m);
@@ -44,6 +47,7 @@ void stop_for_good(void* roots) {
     stopped = stopper.stop(later(requested, settings.deadline), !request.needs_cpus);
     if (stopped) {
       const HeldGuests guests;
+      const CpuMeter collecting(CpuAccount::kCollector);
       stopper.run(work);
     }
     stopper.restart(request.reason);

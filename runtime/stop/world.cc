@@ -1,6 +1,7 @@
 #include "runtime/stop/world.h"
 
 #include <stwlab/runtime/collector_support.h>
+#include <stwlab/runtime/cpu_meter.h>
 
 #include "runtime/base/torture.h"
 #include "runtime/mutator/placement.h"
@@ -45,7 +46,13 @@ bool has_seat(Seats seats, std::uint32_t last_offer) {
   return seats.free != 0 && seats.offer != last_offer;
 }
 
-bool help(const Mutator& mutator, std::uint32_t& last_offer) {
+// A CpuMeter would begin with a system call, and so be late for the restart of a short stop.
+void charge_spinning(Time from, Time until) {
+  if (!world.may_spin.load(std::memory_order_relaxed)) return;
+  charge_cpu(CpuAccount::kSpinning, std::min(until - from, kSpinTime));
+}
+
+bool help(const Mutator& mutator, std::uint32_t& last_offer, Time spin_from) {
   Seats seats = standing.seats.load();
   if (!has_seat(seats, last_offer)) return false;
   Seats seated = seats;
@@ -53,17 +60,20 @@ bool help(const Mutator& mutator, std::uint32_t& last_offer) {
   ++seated.taken;
   if (standing.seats.compare_exchange_strong(seats, seated)) {
     last_offer = seats.offer;
+    charge_spinning(spin_from, now());
+    const CpuMeter collecting(CpuAccount::kCollector);
     (*standing.work)(mutator.id);
     change_seats([](Seats& left) { --left.taken; });
   }
   return true;
 }
 
-void await_epoch_change(const Mutator& mutator, std::uint32_t epoch, Time arrived) {
+// Returns when its last spell of spinning began.
+Time await_epoch_change(const Mutator& mutator, std::uint32_t epoch, Time arrived) {
   std::uint32_t last_offer = 0;
   Time spin_from = arrived;
   for (unsigned round = 1; stop_epoch().load() == epoch; ++round) {
-    if (help(mutator, last_offer)) {
+    if (help(mutator, last_offer, spin_from)) {
       spin_from = now();
     } else if (world.may_spin.load(std::memory_order_relaxed) &&
                (round % 64 != 0 || now() - spin_from < kSpinTime)) {
@@ -80,6 +90,7 @@ void await_epoch_change(const Mutator& mutator, std::uint32_t epoch, Time arrive
       if (will_help && !world.cpus_are_short.load(std::memory_order_relaxed)) leave_shared_cpu();
     }
   }
+  return spin_from;
 }
 
 void announce_arrival(Mutator& mutator, std::uint32_t epoch, Time arrived) {
@@ -104,10 +115,11 @@ constinit World world{};
     mutator.status.store(MutatorState::kStopped);
     announce_arrival(mutator, epoch, arrived);
     torture();
-    await_epoch_change(mutator, epoch, arrived);
+    const Time spin_from = await_epoch_change(mutator, epoch, arrived);
     const Time resumed = now();
     mutator.status.store(MutatorState::kRunning);
     stop_entry(epoch).slot(mutator.id).resumed.store(resumed, std::memory_order_relaxed);
+    charge_spinning(spin_from, resumed);
     torture();
   }
 }

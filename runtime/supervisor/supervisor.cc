@@ -50,7 +50,8 @@ void start_main(detail::FunctionRef<void()> main) {
 
 }  // namespace
 
-const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<void()> main) {
+const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<void()> main,
+                        detail::FunctionRef<void()> at_end) {
   settings = chosen;
   time_limit.store(limit);
   create_processors();
@@ -93,6 +94,7 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
     }
     if (now() >= time_limit.load()) report_ending(Outcome::kOk, EndedBy::kDuration);
   }
+  at_end();
   if (ending()->deadlocked) find_wait_sites();
   freeze(*ending());
   give_way_to_crash();

@@ -10,7 +10,9 @@
 namespace stw::rt {
 
 // Runs `main` as the first goroutine, until the run has an ending.
-const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<void()> main);
+// `at_end` is called as soon as the run has ended, before its goroutines are frozen.
+const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<void()> main,
+                        detail::FunctionRef<void()> at_end);
 
 // When the run ends, by its duration, if nothing has ended it before.
 void set_time_limit(Time limit);

@@ -36,6 +36,8 @@ struct Config {
 
   std::chrono::nanoseconds deadline = std::chrono::seconds(1);
   std::chrono::nanoseconds duration = std::chrono::nanoseconds::max();
+  // Unless it is 0, a workload that is endless or counts its progress is ended after this long.
+  std::chrono::nanoseconds count_for{0};
   int held_up_after = 0;  // time-outs in a row that end the run; 0: none do
 
   std::chrono::nanoseconds time_slice = std::chrono::milliseconds(10);

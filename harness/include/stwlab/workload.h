@@ -1,8 +1,10 @@
 // Declaring a workload: a function that starts goroutines, and the parameters that it reads.
 #pragma once
 
+#include <stwlab/detail/attributes.h>
 #include <stwlab/detail/root_block.h>
 
+#include <atomic>
 #include <concepts>
 #include <cstdint>
 #include <limits>
@@ -21,6 +23,19 @@ namespace detail {
 struct WorkloadState;
 struct WorkloadInfo;
 }  // namespace detail
+
+// Counts the steps of one goroutine. Two that may run at once need a counter each.
+class alignas(64) Progress {
+ public:
+  // A load and a store, with no call and no check.
+  STW_INLINE void step() {
+    __atomic_store_n(&steps_, __atomic_load_n(&steps_, __ATOMIC_RELAXED) + 1, __ATOMIC_RELAXED);
+  }
+
+ private:
+  friend class Workload;
+  std::uint64_t steps_ = 0;
+};
 
 // One run of a workload. It outlives the run, so goroutines may keep a reference to it.
 class Workload {
@@ -46,6 +61,13 @@ class Workload {
 
   // Records a figure with the run; the last value under a name stays. Any thread may call it.
   void metric(std::string_view name, double value);
+
+  // --cost compares a workload that counts by its steps in a given time, summed over its counters.
+  // Each step should be the same work. This returns a new counter, which outlives the run.
+  Progress& progress();
+  // Makes a counter of a global that the workload increments anyway.
+  void count_progress_in(const std::uint64_t* steps);
+  void count_progress_in(const std::atomic<std::uint64_t>* steps);
 
   // Ends the run as failed.
   [[noreturn]] void fail(std::string_view message);

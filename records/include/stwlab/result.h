@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ struct Result {
   std::int64_t wall_ns = 0;
   std::int64_t watched_ns = 0;           // the program's own time, which `requests` sample
   std::int64_t plain_thread_cpu_ns = 0;  // used by threads that no stop waits for
+  // These four cover the same time as wall_ns. Each is absent where it was not measured.
+  std::optional<std::int64_t> cpu_ns;            // of every thread, but without spin_cpu_ns
+  std::optional<std::int64_t> collector_cpu_ns;  // a part of cpu_ns
+  std::optional<std::int64_t> spin_cpu_ns;       // the requester's, and that of waiting in stops
+  std::optional<std::uint64_t> progress;         // the steps that the workload counted
   std::uint64_t peak_rss_bytes = 0;
   std::map<std::string, double> metrics;  // the scheduler's and the collector's counters
 

@@ -19,6 +19,7 @@
 #include <stwlab/collector/pacer.h>
 #include <stwlab/detail/heap_access.h>
 #include <stwlab/runtime/collector_support.h>
+#include <stwlab/runtime/cpu_meter.h>
 
 #include <algorithm>
 #include <atomic>
@@ -115,6 +116,11 @@ class Collector {
   // On each new thread of the runtime, before it has a P or a goroutine. It must call `life`, which
   // never returns. The default does no more.
   virtual void run_thread(detail::FunctionRef<void()> life);
+
+  // On any thread, without a lock. The CPU time so far of any threads that the collector has
+  // started for itself; the default is none. Work in a stop is counted for it, and so is all that
+  // MarkSweep does. For any other, hold an rt::CpuMeter.
+  virtual rt::Duration cpu_time_of_threads() const;
 
   // ---- Questions ----
 
