@@ -41,12 +41,14 @@ Options parse_options(const plugin_name_args& arguments) {
       options.allow_thread_local = true;
     } else if (key == "no-heap-elsewhere") {
       options.no_heap_elsewhere = true;
+    } else if (key == "baseline") {
+      options.baseline = true;
     } else if (key == "program") {
       options.program = true;
     } else {
-      error("stwlab: unknown plug-in argument %qs; the choices are %qs, %qs, %qs, %qs and %qs",
+      error("stwlab: unknown plug-in argument %qs; the choices are %qs, %qs, %qs, %qs, %qs and %qs",
             key.c_str(), "instrumentation", "spacing", "allow-thread-local", "no-heap-elsewhere",
-            "program");
+            "baseline", "program");
     }
   }
   return options;

@@ -10,6 +10,8 @@ struct Options {
   std::optional<Check> poll;
   // About how many instructions a loop may run between two polls.
   unsigned spacing = STWLAB_DEFAULT_POLL_SPACING;
+  // The baseline of --cost: the same code in every other way, with no check and no poll.
+  bool baseline = false;
   bool allow_thread_local = false;
   // The promise that no other file of the program makes heap objects.
   bool no_heap_elsewhere = false;

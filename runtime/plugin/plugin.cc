@@ -36,7 +36,14 @@ class InsertChecks : public gimple_opt_pass {
             {GIMPLE_PASS, "stwcheck", OPTGROUP_NONE, TV_NONE, PROP_cfg | PROP_ssa, 0, 0, 0, 0}, g) {
   }
 
-  bool gate(function* current) override { return gets_checks(current->decl); }
+  bool gate(function* current) override {
+    // The runtime loads no file whose probe lacks its check, and calls the probe only then.
+    if (options.baseline) {
+      return DECL_NAME(current->decl) != NULL_TREE &&
+             id_equal(DECL_NAME(current->decl), "stw_probe");
+    }
+    return gets_checks(current->decl);
+  }
 
   unsigned execute(function* current) override {
     if (options.poll) insert_polls(*options.poll, options.spacing);
