@@ -6,8 +6,8 @@ namespace {
 
 void alloc(stw::Workload& w) {
   for (long i = w.get<long>("goroutines"); i > 0; --i) {
-    stw::go("allocator", [] {
-      for (;;) workloads::new_node();
+    stw::go("allocator", [&progress = w.progress()] {
+      for (;; progress.step()) workloads::new_node();
     });
   }
 }

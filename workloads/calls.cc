@@ -14,6 +14,7 @@ alignas(64) std::atomic<unsigned long> heartbeat;
 }
 
 void calls(stw::Workload& w) {
+  w.count_progress_in(&heartbeat);
   for (long i = w.get<long>("goroutines"); i > 0; --i) stw::go("caller", [] { call_forever(); });
 }
 

@@ -9,10 +9,11 @@ void channels(stw::Workload& w) {
     stw::go("echo", [ping, pong] {
       while (const auto value = ping.recv()) pong.send(*value);
     });
-    stw::go("pinger", [&w, ping, pong] {
+    stw::go("pinger", [&w, &progress = w.progress(), ping, pong] {
       for (long value = 0;; ++value) {
         ping.send(value);
         if (pong.recv() != value) w.fail("the echo differs from what was sent");
+        progress.step();
       }
     });
   }

@@ -6,8 +6,8 @@ namespace {
 void clear(stw::Workload& w) {
   const auto bytes = w.get<std::size_t>("mib") << 20;
   for (long i = w.get<long>("goroutines"); i > 0; --i) {
-    stw::go("allocator", [&w, bytes] {
-      for (;;) {
+    stw::go("allocator", [&w, &progress = w.progress(), bytes] {
+      for (;; progress.step()) {
         char* block = stw::gc::make_array<char>(bytes);
         if (block[0] != 0 || block[bytes - 1] != 0) w.fail("new memory was not zeroed");
         block[0] = block[bytes - 1] = 1;

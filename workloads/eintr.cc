@@ -25,8 +25,8 @@ void sleep_briefly() {
 
 void eintr(stw::Workload& w) {
   for (long i = w.get<long>("goroutines"); i > 0; --i) {
-    stw::go("sleeper", [blocking = w.get<bool>("blocking")] {
-      for (;;) {
+    stw::go("sleeper", [blocking = w.get<bool>("blocking"), &progress = w.progress()] {
+      for (;; progress.step()) {
         compute();
         blocking ? stw::blocking(sleep_briefly) : sleep_briefly();
       }

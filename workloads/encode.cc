@@ -32,8 +32,11 @@ void encode(stw::Workload& w) {
   // No encoder starts until every buffer is faulted in, or set-up would queue behind them.
   std::vector<std::vector<char>> outputs(goroutines, std::vector<char>(4 * groups));
   for (auto& buffer : outputs) {
-    stw::go("encoder", [groups, output = std::move(buffer)]() mutable {
-      for (;; stw::yield()) base64(input.data(), groups, output.data());
+    stw::go("encoder", [groups, output = std::move(buffer), &progress = w.progress()]() mutable {
+      for (;; stw::yield()) {
+        base64(input.data(), groups, output.data());
+        progress.step();
+      }
     });
   }
 }

@@ -7,12 +7,14 @@ namespace {
 
 [[gnu::noipa]] STW_UNCHECKED unsigned long unchecked_step(unsigned long x) { return x ^ (x >> 7); }
 
-[[noreturn]] void call_in_vain() {
-  for (unsigned long x = 3;;) x = unchecked_step(inlined_step(x));
+[[noreturn]] void call_in_vain(stw::Progress& progress) {
+  for (unsigned long x = 3;; progress.step()) x = unchecked_step(inlined_step(x));
 }
 
 void inlined(stw::Workload& w) {
-  for (long i = w.get<long>("goroutines"); i > 0; --i) stw::go("caller", [] { call_in_vain(); });
+  for (long i = w.get<long>("goroutines"); i > 0; --i) {
+    stw::go("caller", [&progress = w.progress()] { call_in_vain(progress); });
+  }
 }
 
 }  // namespace

@@ -19,10 +19,10 @@ void large_copies(stw::Workload& w) {
   }
   for (std::size_t i = 0; i < goroutines; ++i) {
     // Filling both buffers faults their pages in before measuring starts.
-    stw::go("copier",
-            [from = std::vector<char>(bytes, 1), to = std::vector<char>(bytes, 2)]() mutable {
-              for (;;) copy(to, from);
-            });
+    stw::go("copier", [from = std::vector<char>(bytes, 1), to = std::vector<char>(bytes, 2),
+                       &progress = w.progress()]() mutable {
+      for (;; progress.step()) copy(to, from);
+    });
   }
 }
 

@@ -12,11 +12,12 @@ constexpr int kCallsPerClockRead = 4096;
 
 [[gnu::noipa]] unsigned long step(unsigned long x) { return x * x + 1; }
 
-[[noreturn]] void work(Milliseconds between_yields) {
+[[noreturn]] void work(Milliseconds between_yields, stw::Progress& progress) {
   for (unsigned long x = 3;; stw::yield()) {
     const auto start = Clock::now();
     while (Clock::now() - start < between_yields) {
       for (int i = 0; i < kCallsPerClockRead; ++i) x = step(x);
+      progress.step();
     }
   }
 }
@@ -28,7 +29,8 @@ constexpr int kCallsPerClockRead = 4096;
 void mixed(stw::Workload& w) {
   const Milliseconds between_yields(w.get<double>("yield_ms"));
   for (long i = w.get<long>("goroutines"); i > 0; --i) {
-    stw::go("worker", [between_yields] { work(between_yields); });
+    stw::go("worker",
+            [between_yields, &progress = w.progress()] { work(between_yields, progress); });
   }
   for (long i = w.get<long>("holdouts"); i > 0; --i) stw::go("holdout", [] { hold_out(); });
 }

@@ -10,6 +10,7 @@ alignas(64) unsigned long heartbeat;
 }
 
 void spin(stw::Workload& w) {
+  w.count_progress_in(&heartbeat);
   for (long i = w.get<long>("goroutines"); i > 0; --i) stw::go("spinner", [] { spin_forever(); });
 }
 

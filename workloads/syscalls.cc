@@ -6,9 +6,9 @@ namespace {
 
 void syscalls(stw::Workload& w) {
   for (long i = w.get<long>("goroutines"); i > 0; --i) {
-    stw::go("sleeper", [] {
+    stw::go("sleeper", [&progress = w.progress()] {
       constexpr timespec kNap{.tv_sec = 0, .tv_nsec = 200'000};
-      for (;;) stw::blocking([&] { nanosleep(&kNap, nullptr); });
+      for (;; progress.step()) stw::blocking([&] { nanosleep(&kNap, nullptr); });
     });
   }
 }
