@@ -56,21 +56,27 @@ rt::Duration time_to_measure(const Config& config) {
                                                     : config.duration;
 }
 
+void begin_measuring(const Config& config, Course& course) {
+  const rt::Region region;
+  course.setting_up = false;
+  course.usage_before = harness::usage_so_far();
+  course.measuring_since = rt::now();
+  course.first_stop = rt::logged_stops();
+  rt::set_time_limit(rt::later(course.measuring_since, time_to_measure(config)));
+}
+
 void first_goroutine(const Config& config, const std::function<void()>& main, Course& course) {
   if (config.stops != 0) {
     course.plain_threads.note_runtime_threads();
     harness::warm_up();
   }
+  const bool main_only_sets_up = course.setting_up;
+  // A program is let go inside `main`, and may be far along by the time that this thread runs
+  // again.
+  if (rt::settings.program) begin_measuring(config, course);
   main();
-  if (!course.setting_up) rt::end_run(EndedBy::kFinished);
-  {
-    const rt::Region region;
-    course.setting_up = false;
-    course.usage_before = harness::usage_so_far();
-    course.measuring_since = rt::now();
-    course.first_stop = rt::logged_stops();
-    rt::set_time_limit(rt::later(course.measuring_since, time_to_measure(config)));
-  }
+  if (!main_only_sets_up) rt::end_run(EndedBy::kFinished);
+  if (!rt::settings.program) begin_measuring(config, course);
   if (config.stops == 0) return;
   course.plain_cpu_before = course.plain_threads.cpu_time();
   course.requester.run(config);
