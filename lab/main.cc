@@ -43,6 +43,8 @@ void add_outputs(CLI::App& command, Outputs& outputs) {
   add_path(command, "--csv", outputs.csv, "FILE|-", "Write a row for each real stop, for sums");
   add_path(command, "--requests-csv", outputs.requests_csv, "FILE|-",
            "Write a row for each forced request, for percentiles");
+  add_path(command, "--runs-csv", outputs.runs_csv, "FILE|-",
+           "Write a row for each run, with its times and metrics");
   add_path(command, "--log", outputs.log, "FILE|-", "Write a line for each stop, as gctrace does");
   add_path(command, "--trace", outputs.trace, "FILE|-", "Write a trace that Perfetto opens");
   add_path(command, "--hgrm", outputs.hgrm, "DIR", "Write HdrHistogram percentile files");
@@ -63,7 +65,7 @@ void add_experiment_options(CLI::App& command, Arguments& arguments) {
     }
     std::string help = option.help;
     if (as_number(option.fallback) > 0) {
-      help += "; default: " + format_setting(option.setting, option.fallback);
+      help += "; default: " + format_setting(option.unit_key(), option.fallback);
     }
     command.add_option("--" + option.name, given, help)
         ->type_name(kTypeNames.at(static_cast<std::size_t>(option.kind)))

@@ -33,9 +33,10 @@ std::string why_untimed(const Cell& cell) {
     const std::string time = format_duration(static_cast<double>(run.wall_ns));
     if (run.outcome == Outcome::kHeldUp) return "was held up";
     if (run.ended_by == EndedBy::kHeapLimit) return "reached the heap limit";
+    if (run.wall_ns == 0) return "finished during set-up";
     if (run.progress) return "counted no step in " + time;
-    if (run.endless) return "neither finishes nor counts its progress";
-    return "neither finished within " + time + " nor counts its progress";
+    if (run.endless) return std::string("neither finishes") + kCountsNothing;
+    return "neither finished within " + time + kCountsNothing;
   }
   return "";
 }

@@ -6,6 +6,9 @@
 
 namespace stw::lab {
 
+// How a Cost's problem ends, where counting progress would have cured it.
+inline constexpr const char* kCountsNothing = " nor counts its progress";
+
 struct Cost {
   // The cell that has this policy's time-to-safepoint on this load. It is null only if the results
   // hold timed runs alone, as one shard's may.
@@ -18,7 +21,8 @@ struct Cost {
   // over placements, with its interval. Under kRunsForInterval placements that is their range.
   std::optional<Interval> slowdown = {};
   std::size_t placements = 0;
-  std::string problem = {};  // why there is no slowdown, as a clause
+  std::string problem =
+      {};  // why there is no slowdown, as a clause. If the policy is at fault, it begins "it".
 
   // The share of the policy's timed runs in which the heap's stops waited for a safepoint.
   double waiting_share = 0;

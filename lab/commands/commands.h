@@ -12,6 +12,7 @@ struct Outputs {
   std::string json;
   std::string csv;
   std::string requests_csv;
+  std::string runs_csv;
   std::string trace;
   std::string log;
   std::string hgrm;

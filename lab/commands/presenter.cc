@@ -12,6 +12,7 @@ Presenter::Presenter(Outputs outputs, const std::vector<fs::path>& inputs)
       json_(open(outputs_.json, inputs)),
       csv_(open(outputs_.csv, inputs)),
       requests_csv_(open(outputs_.requests_csv, inputs)),
+      runs_csv_(open(outputs_.runs_csv, inputs)),
       log_(open(outputs_.log, inputs)),
       trace_(open(outputs_.trace, inputs)) {
   if (!outputs_.hgrm.empty()) make_directory(outputs_.hgrm);
@@ -35,6 +36,7 @@ void Presenter::begin(const Values& context, const Strings& params) {
   if (json_) exporters_.push_back(json_exporter(json_, context));
   if (csv_) exporters_.push_back(csv_exporter(csv_, params));
   if (requests_csv_) exporters_.push_back(requests_csv_exporter(requests_csv_, params));
+  if (runs_csv_) exporters_.push_back(runs_csv_exporter(runs_csv_, params));
   if (log_) exporters_.push_back(log_exporter(log_));
   if (trace_) trace_exporter_ = trace_exporter(trace_);
 }
@@ -47,7 +49,7 @@ void Presenter::add(RunRecord& run) {
 }
 
 std::string Presenter::tables(const Dataset& dataset) const {
-  if (dataset.cells().empty()) return "";
+  if (dataset.empty()) return "";
   const auto render = [&](const Table& table) {
     return table.empty() ? "" : outputs_.markdown ? table.markdown() : table.text();
   };
@@ -56,7 +58,8 @@ std::string Presenter::tables(const Dataset& dataset) const {
     notes += outputs_.markdown ? "- " + replace_all(escape_markdown(note), ">", "\\>") : note;
     notes += "\n";
   }
-  Strings parts{render(stops_table(dataset)), render(metrics_table(dataset)), notes};
+  Strings parts{render(stops_table(dataset)), render(metrics_table(dataset)),
+                render(cost_table(dataset)), notes};
   if (!outputs_.markdown)
     parts.push_back(outputs_.scene ? scenes_text(dataset) : holdouts_text(dataset));
   std::erase(parts, "");
@@ -91,7 +94,11 @@ Dataset load_results(const Strings& files, bool with_utilisation,
     if (summaries) summaries->push_back(std::move(summary));
   }
   dataset.sort();
-  if (dataset.cells().empty()) throw BadInput("there are no runs in " + printable(join(files)));
+  if (dataset.empty()) throw BadInput("there are no runs in " + printable(join(files)));
+  if (dataset.cells().empty()) {
+    throw BadInput("there are only timed runs of --cost in " + printable(join(files)) +
+                   "; give the sweep's other shards too");
+  }
   return dataset;
 }
 

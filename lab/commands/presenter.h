@@ -31,6 +31,7 @@ class Presenter {
   std::FILE* json_;
   std::FILE* csv_;
   std::FILE* requests_csv_;
+  std::FILE* runs_csv_;
   std::FILE* log_;
   std::FILE* trace_;
   std::unique_ptr<Exporter> trace_exporter_;

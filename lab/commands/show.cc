@@ -23,7 +23,7 @@ int show_command(const Strings& files, const Outputs& outputs) {
   const Dataset dataset = load_results(files, false, &summaries);
   Presenter presenter(outputs, {files.begin(), files.end()});
   Strings params;
-  for (const Cell* cell : dataset.cells()) {
+  for (const Cell* cell : dataset.all_cells()) {
     for (const auto& [name, value] : cell->first().params) add_once(params, name);
   }
   presenter.begin(summaries.front().context, params);

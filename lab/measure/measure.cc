@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/runner/request.h"
+#include "lab/analysis/cost.h"
 #include "lab/measure/machine.h"
 #include "lab/measure/progress.h"
 #include "lab/program/launch.h"
@@ -79,6 +80,26 @@ std::vector<SourceLine> read_lines(const LinesByFile& wanted, const fs::path& di
   }
   return found;
 }
+
+// The cells and loads that a timed run has shown to give no time. More runs of them would only
+// wait out their durations.
+class Untimeable {
+ public:
+  void note(const RunRecord& request, const RunRecord& run) {
+    if (!run.placement || is_fault(run.outcome) || time_for_work(run)) return;
+    const Identity identity = identity_of(request);
+    found_.insert(run.preempt == kBaseline ? load_of(identity) : identity);
+  }
+
+  bool includes(const RunRecord& request) const {
+    if (!request.placement) return false;
+    const Identity identity = identity_of(request);
+    return found_.contains(identity) || found_.contains(load_of(identity));
+  }
+
+ private:
+  std::set<Identity> found_;
+};
 
 }  // namespace
 
@@ -161,7 +182,12 @@ void measure(const std::vector<Job>& jobs, const Values& context, bool announce,
              const std::function<void(RunRecord&&)>& on_run) {
   Progress progress(jobs, announce);
   ProgramStreams streams(program_output, jobs.size());
+  Untimeable untimeable;
   for (const Job& job : jobs) {
+    if (untimeable.includes(job.cell->request)) {
+      progress.skip(job);
+      continue;
+    }
     progress.start(job);
     RunRecord run = measure_one(
         job,
@@ -171,6 +197,7 @@ void measure(const std::vector<Job>& jobs, const Values& context, bool announce,
         },
         &streams);
     progress.finish(job);
+    untimeable.note(job.cell->request, run);
     run.context = context;
     on_run(std::move(run));
   }

@@ -32,6 +32,7 @@ void Progress::start(const Job& job) {
       fmt::format("[{}/{}{}] {} preempt={} gc={}", all_.done + 1, all_.done + all_.left,
                   time_left(), run.workload, run.preempt, run.gc);
   if (!run.program) line += fmt::format(" procs={}", run.procs);
+  if (run.placement) line += fmt::format(" placement={}", *run.placement);
   for (const auto& [name, value] : run.params) line += " " + name + "=" + format_value(value);
   // A program writes to the terminal itself, so its line cannot be erased later.
   if (!terminal_ || run.program) return put(stderr, printable(line) + "\n");
@@ -50,6 +51,11 @@ void Progress::finish(const Job& job) {
     ++tally->done;
     tally->seconds += taken.count();
   }
+}
+
+void Progress::skip(const Job& job) {
+  --cells_[job.cell].left;
+  --all_.left;
 }
 
 void Progress::erase() {

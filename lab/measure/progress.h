@@ -16,6 +16,8 @@ class Progress {
 
   void start(const Job& job);
   void finish(const Job& job);
+  // In place of those two, for a job that will not be run.
+  void skip(const Job& job);
   void erase();
 
  private:

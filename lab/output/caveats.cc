@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "lab/analysis/cost.h"
 #include "lab/output/holdouts.h"
 #include "lab/output/summary.h"
 #include "lab/support/units.h"
@@ -109,6 +110,11 @@ void add_run_caveats(Strings& notes, const RunRecord& run) {
                         " was still running when the watch ended. If it has later phases, give "
                         "--watch a longer time, or `end`.");
   }
+  if (has_finished(run) && run.cpu_ns && !run.requests.empty()) {
+    add_once(notes,
+             "wall and CPU include the forced stops and their collections; --stops 0 leaves them "
+             "out.");
+  }
   if (run.few_long_stretches) {
     add_once(
         notes,
@@ -138,6 +144,44 @@ void add_run_caveats(Strings& notes, const RunRecord& run) {
     if (!value_of<bool>(run.settings, setting)) continue;
     add_once(notes, fmt::format("These times include the cost of {}.",
                                 Dimension{Aspect::kSetting, setting}.name()));
+  }
+}
+
+void add_cost_notes(Strings& notes, const Dataset& dataset, const Cost& cost) {
+  if (!cost.slowdown) {
+    // A problem of the baseline is the same for every policy, and so gets one note.
+    const bool is_own = cost.problem.starts_with("it ");
+    const std::string policy = is_own ? " under " + printable(cost.named().policy.name) : "";
+    add_once(notes, fmt::format("{}{} has no slowdown: {}.", dataset.label(cost.named(), {kPolicy}),
+                                policy, cost.problem));
+    if (cost.problem.ends_with(kCountsNothing)) {
+      add_once(notes,
+               cost.named().first().program
+                   ? "--cost times a program to its end: give it less work, or a longer --duration."
+                   : "For --cost, a workload that does not finish takes a counter from "
+                     "w.progress(), and calls its step() for each piece of work.");
+    }
+    return;
+  }
+  add_once(notes,
+           "slowdown: against the same code without checks, in runs of their own with no forced "
+           "stops. The interval is over placements of the code.");
+  if (cost.placements < kRunsForInterval) {
+    add_once(notes, fmt::format("{}A slowdown's 95% interval needs {} placements.",
+                                cost.placements > 1 ? "† " : "", kRunsForInterval));
+  }
+  constexpr double kBriefNs = 10e6;
+  const std::vector<Estimate> walls = cost.baseline->use(Resource::kWall);
+  if (!walls.empty() && median_interval(walls).median.value < kBriefNs) {
+    add_once(notes,
+             fmt::format("{} finishes within {} of its set-up, so its slowdown is largely that "
+                         "of starting and ending. Give it more work.",
+                         dataset.label(cost.named(), {kPolicy}), format_duration(kBriefNs)));
+  }
+  if (cost.includes_waiting()) {
+    add_once(notes,
+             "waiting: the share of the timed runs in which the heap's stops waited for a "
+             "safepoint. The slowdown includes that, and so is not the checks' alone.");
   }
 }
 
@@ -184,6 +228,10 @@ Strings caveats(const Dataset& dataset) {
     add_long_stops(notes, dataset, *cell);
     add_version_notes(notes, dataset, *cell);
   }
+  for (const Cell* cell : dataset.timed_cells()) {
+    for (const RunRecord& run : cell->runs) add_run_caveats(notes, run);
+  }
+  for (const Cost& cost : costs(dataset)) add_cost_notes(notes, dataset, cost);
   for (const auto& [name, context] : dataset.machines()) {
     if (dataset.machines().size() > 1) {
       notes.push_back(fmt::format("machine={} is {}.", name, machine_summary(context)));

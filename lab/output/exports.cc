@@ -1,5 +1,8 @@
 #include "lab/output/exports.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "lab/output/holdouts.h"
 #include "lab/plan/experiment.h"
 
@@ -39,36 +42,62 @@ std::string holdout_columns(const std::optional<Holdout>& holdout) {
                      holdout->line > 0 ? std::to_string(holdout->line) : "");
 }
 
-// Each row has the run's own columns around those of one of its stops or requests.
+template <class T>
+std::string if_present(const std::optional<T>& figure) {
+  return figure ? fmt::format("{}", *figure) : "";
+}
+
+// The columns that tell a run from others. Every CSV file has them, on either side of its own.
+class RunColumns {
+ public:
+  explicit RunColumns(Strings params) : params_(std::move(params)) {}
+
+  std::string header(std::string_view own) const {
+    std::string text =
+        fmt::format("workload,preempt,gc,procs,run,seed,outcome,{},source_hash,machine", own);
+    for (const std::string& param : params_) text += "," + csv_text("param_" + param);
+    for (const Option& option : options()) {
+      if (!option.setting.empty()) text += "," + option.setting;
+    }
+    return text + ",runtime_hash,build,preempt_hash,gc_hash,placement";
+  }
+
+  static std::string before(const RunRecord& run, std::size_t number) {
+    return fmt::format("{},{},{},{},{},{},{}", csv_text(run.workload), csv_text(run.preempt),
+                       csv_text(run.gc), run.procs, number, run.seed, name_of(run.outcome));
+  }
+
+  std::string after(const RunRecord& run) const {
+    std::string text = csv_text(run.source_hash) + "," + machine_name(run.context);
+    for (const std::string& param : params_) text += "," + csv_value(run.params, param);
+    for (const Option& option : options()) {
+      if (!option.setting.empty()) text += "," + csv_value(run.settings, option.setting);
+    }
+    text += "," + csv_text(run.runtime_hash) + "," + csv_text(run.build);
+    for (const auto* source : {&run.preempt_source, &run.gc_source}) {
+      text += "," + (*source ? csv_text((*source)->hash) : "");
+    }
+    return text + "," + if_present(run.placement);
+  }
+
+ private:
+  Strings params_;
+};
+
+// A row for each of a run's stops, or each of its requests.
 class CsvExporter : public Exporter {
  public:
   // Gives the columns of each row to its second argument.
   using Rows = void (*)(const RunRecord&, const std::function<void(const std::string&)>&);
 
-  CsvExporter(std::FILE* file, Strings params, std::string_view columns, Rows rows)
-      : file_(file), params_(std::move(params)), rows_(rows) {
-    std::string header =
-        fmt::format("workload,preempt,gc,procs,run,seed,outcome,{},source_hash,machine", columns);
-    for (const std::string& param : params_) header += "," + csv_text("param_" + param);
-    for (const Option& option : options()) {
-      if (!option.setting.empty()) header += "," + option.setting;
-    }
-    put(file_, header + ",runtime_hash,build,preempt_hash,gc_hash\n");
+  CsvExporter(std::FILE* file, const Strings& params, std::string_view columns, Rows rows)
+      : file_(file), run_columns_(params), rows_(rows) {
+    put(file_, run_columns_.header(columns) + "\n");
   }
 
   void add(const RunRecord& run, std::size_t number) override {
-    const std::string before =
-        fmt::format("{},{},{},{},{},{},{}", csv_text(run.workload), csv_text(run.preempt),
-                    csv_text(run.gc), run.procs, number, run.seed, name_of(run.outcome));
-    std::string after = csv_text(run.source_hash) + "," + machine_name(run.context);
-    for (const std::string& param : params_) after += "," + csv_value(run.params, param);
-    for (const Option& option : options()) {
-      if (!option.setting.empty()) after += "," + csv_value(run.settings, option.setting);
-    }
-    after += "," + csv_text(run.runtime_hash) + "," + csv_text(run.build);
-    for (const auto* source : {&run.preempt_source, &run.gc_source}) {
-      after += "," + (*source ? csv_text((*source)->hash) : "");
-    }
+    const std::string before = RunColumns::before(run, number);
+    const std::string after = run_columns_.after(run);
     rows_(run, [&](const std::string& row) {
       put(file_, fmt::format("{},{},{}\n", before, row, after));
     });
@@ -76,8 +105,71 @@ class CsvExporter : public Exporter {
 
  private:
   std::FILE* file_;
-  Strings params_;
+  RunColumns run_columns_;
   Rows rows_;
+};
+
+constexpr std::string_view kWholeRunColumns =
+    "ended_by,error,wall_ns,cpu_ns,collector_cpu_ns,spin_cpu_ns,peak_rss_bytes,progress,steal_ns,"
+    "oversubscribed,requests,real_stops,timed_out_stops,total_ttsp_ns,total_pause_ns";
+
+std::string whole_run_columns(const RunRecord& run) {
+  std::size_t timed_out = 0;
+  double ttsp_ns = 0;
+  double pause_ns = 0;
+  for (const StopRecord& stop : run.stops) {
+    timed_out += stop.timed_out ? 1 : 0;
+    ttsp_ns += static_cast<double>(stop.ttsp_ns);
+    pause_ns += static_cast<double>(stop.pause_ns);
+  }
+  const auto used = [&](Resource resource) {
+    const std::optional<double> figure = use_of(run, resource);
+    return figure ? fmt::format("{:.0f}", *figure) : "";
+  };
+  return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{:.0f},{:.0f}",
+                     is_lost(run.outcome) ? "" : name_of(run.ended_by), csv_text(run.error),
+                     used(Resource::kWall), used(Resource::kCpu), used(Resource::kCollectorCpu),
+                     if_present(run.spin_cpu_ns), used(Resource::kPeakMemory),
+                     if_present(run.progress), run.steal_ns, run.oversubscribed,
+                     run.requests.size(), run.stops.size(), timed_out, ttsp_ns, pause_ns);
+}
+
+class RunsCsvExporter : public Exporter {
+ public:
+  RunsCsvExporter(std::FILE* file, const Strings& params) : file_(file), run_columns_(params) {}
+
+  void add(const RunRecord& run, std::size_t number) override {
+    Values more;
+    for (const auto& [name, value] : run.metrics) {
+      if (std::isfinite(value)) more["metric_" + name] = value;
+    }
+    for (const auto& [key, value] : run.settings) {
+      const bool has_column = std::ranges::count(options(), key, &Option::setting) > 0;
+      if (!has_column) more["setting_" + key] = value;
+    }
+    for (const auto& [column, value] : more) more_columns_.insert(column);
+    rows_.emplace_back(fmt::format("{},{},{}", RunColumns::before(run, number),
+                                   whole_run_columns(run), run_columns_.after(run)),
+                       std::move(more));
+  }
+
+  void finish() override {
+    std::string header = run_columns_.header(kWholeRunColumns);
+    for (const std::string& column : more_columns_) header += "," + csv_text(column);
+    put(file_, header + "\n");
+    for (auto& [line, more] : rows_) {
+      std::string rest;
+      for (const std::string& column : more_columns_) rest += "," + csv_value(more, column);
+      put(file_, fmt::format("{}{}\n", line, rest));
+    }
+  }
+
+ private:
+  std::FILE* file_;
+  RunColumns run_columns_;
+  std::set<std::string> more_columns_;
+  // The columns that every run has, and the values of those that only some have.
+  std::vector<std::pair<std::string, Values>> rows_;
 };
 
 constexpr std::string_view kStopColumns =
@@ -157,6 +249,10 @@ std::unique_ptr<Exporter> requests_csv_exporter(std::FILE* file, const Strings& 
   return std::make_unique<CsvExporter>(file, params, kRequestColumns, request_rows);
 }
 
+std::unique_ptr<Exporter> runs_csv_exporter(std::FILE* file, const Strings& params) {
+  return std::make_unique<RunsCsvExporter>(file, params);
+}
+
 std::unique_ptr<Exporter> log_exporter(std::FILE* file) {
   return std::make_unique<LogExporter>(file);
 }
@@ -172,6 +268,7 @@ std::string describe_run(const RunRecord& run) {
   std::string text = fmt::format("{} preempt={} gc={} procs={} seed={}", run.workload,
                                  versioned_name(run.preempt, run.preempt_source),
                                  versioned_name(run.gc, run.gc_source), run.procs, run.seed);
+  if (run.placement) text += fmt::format(" placement={}", *run.placement);
   for (const auto& [name, value] : run.params) text += " " + name + "=" + format_value(value);
   return printable(text);
 }

@@ -19,6 +19,8 @@ std::unique_ptr<Exporter> json_exporter(std::FILE* file, const Values& context);
 // Each of `params` gets a column.
 std::unique_ptr<Exporter> csv_exporter(std::FILE* file, const Strings& params);
 std::unique_ptr<Exporter> requests_csv_exporter(std::FILE* file, const Strings& params);
+// A row for each run. It is written at the end, once every metric's name is known.
+std::unique_ptr<Exporter> runs_csv_exporter(std::FILE* file, const Strings& params);
 // A line for each stop, in the manner of Go's gctrace.
 std::unique_ptr<Exporter> log_exporter(std::FILE* file);
 // Chrome's trace event format, which Perfetto opens.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lab/analysis/cost.h"
 #include "lab/output/holdouts.h"
 #include "lab/support/units.h"
 
@@ -99,7 +100,79 @@ void add_identity_columns(Table& table, const Dataset& dataset, const Rows& rows
             [&](const auto& row) { return cell_of(row).policy.name; });
 }
 
+// Medians over the runs that finished. `cell_of` may give null.
+template <class Rows, class CellOf>
+void add_use_columns(Table& table, const Rows& rows, CellOf cell_of) {
+  for (const auto& column : {std::pair{"wall", Resource::kWall},
+                             {"CPU", Resource::kCpu},
+                             {"collector CPU", Resource::kCollectorCpu},
+                             {"peak memory", Resource::kPeakMemory}}) {
+    const Resource resource = column.second;
+    table.add(column.first, Align::kRight, rows, [&](const auto& row) -> std::string {
+      const Cell* cell = cell_of(row);
+      if (cell == nullptr || cell->use(resource).empty()) return "";
+      const double used = median_interval(cell->use(resource)).median.value;
+      return resource == Resource::kPeakMemory ? format_size(used) : format_duration(used);
+    });
+  }
+}
+
+// A policy's cost, or else the baseline that the next such rows are compared with.
+struct CostRow {
+  const Cell* named;
+  const Cell* timed;
+  const Cost* cost = nullptr;
+};
+
+std::vector<CostRow> cost_rows(const std::vector<Cost>& all) {
+  std::vector<CostRow> rows;
+  const Cell* shown = nullptr;
+  for (const Cost& cost : all) {
+    if (cost.baseline != nullptr && cost.baseline != shown) {
+      shown = cost.baseline;
+      rows.push_back({shown, shown});
+    }
+    rows.push_back({&cost.named(), cost.timed, &cost});
+  }
+  return rows;
+}
+
+std::string time_per_step(const CostRow& row) {
+  if (row.timed == nullptr) return "";
+  std::vector<Estimate> times;
+  for (const RunRecord& run : row.timed->runs) {
+    const std::optional<double> time = time_for_work(run);
+    if (time && run.progress) times.push_back({*time});
+  }
+  if (times.empty()) return "";
+  const double ns = median_interval(times).median.value;
+  return ns < 100 ? fmt::format("{:.2f}ns", ns) : format_duration(ns);
+}
+
+std::string slowdown_interval(const CostRow& row) {
+  if (row.cost == nullptr || !row.cost->slowdown || row.cost->placements < 2) return "";
+  const Interval& found = *row.cost->slowdown;
+  return fmt::format("[{}, {}]{}", format_slowdown(found.low.value),
+                     format_slowdown(found.high.value),
+                     row.cost->placements < kRunsForInterval ? "†" : "");
+}
+
+// Of the forced requests, or else of the heap's stops.
+std::string time_to_safepoint(const CostRow& row) {
+  if (row.cost == nullptr || row.cost->cell == nullptr) return "";
+  const SeriesByKind& series = row.cost->cell->series;
+  const bool has_forced = series[StopKind::kForced].size() > 0;
+  return percentiles(series[has_forced ? StopKind::kForced : StopKind::kHeap].ttsp.all);
+}
+
+std::string waiting(const CostRow& row) {
+  if (row.cost == nullptr || !row.cost->includes_waiting()) return "";
+  return format_percent(row.cost->waiting_share);
+}
+
 }  // namespace
+
+std::string format_slowdown(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
 
 std::string format_estimate(const Estimate& ns) {
   if (!ns.at_least) return format_duration(ns.value);
@@ -156,17 +229,40 @@ Table metrics_table(const Dataset& dataset) {
   const Strings names = workload_metrics(dataset);
   std::vector<const Cell*> cells = dataset.cells();
   std::erase_if(cells, [&](const Cell* cell) {
-    return std::all_of(names.begin(), names.end(),
+    return cell->use(Resource::kWall).empty() &&
+           std::all_of(names.begin(), names.end(),
                        [&](const std::string& name) { return cell->metric(name).empty(); });
   });
   Table table;
   add_identity_columns(table, dataset, cells, [](const Cell* cell) -> auto& { return *cell; });
+  add_use_columns(table, cells, [](const Cell* cell) { return cell; });
   for (const std::string& name : names) {
     table.add(name, Align::kRight, cells, [&](const Cell* cell) {
       const std::vector<Estimate> runs = cell->metric(name);
       return runs.empty() ? "" : format_measure(name, median_interval(runs).median.value);
     });
   }
+  return table;
+}
+
+Table cost_table(const Dataset& dataset) {
+  const std::vector<Cost> all = costs(dataset);
+  const std::vector<CostRow> rows = cost_rows(all);
+  Table table;
+  add_identity_columns(table, dataset, rows,
+                       [](const CostRow& row) -> auto& { return *row.named; });
+  table.add("placements", Align::kRight, rows, [](const CostRow& row) {
+    return row.cost != nullptr && row.cost->slowdown ? std::to_string(row.cost->placements) : "";
+  });
+  add_use_columns(table, rows, [](const CostRow& row) { return row.timed; });
+  table.add("per step", Align::kRight, rows, time_per_step);
+  table.add("slowdown", Align::kRight, rows, [](const CostRow& row) -> std::string {
+    if (row.cost == nullptr) return "baseline";
+    return row.cost->slowdown ? format_slowdown(row.cost->slowdown->median.value) : "-";
+  });
+  table.add("95% interval", Align::kLeft, rows, slowdown_interval);
+  table.add("waiting", Align::kRight, rows, waiting);
+  table.add("time-to-safepoint p50 / p99 / max", Align::kLeft, rows, time_to_safepoint);
   return table;
 }
 

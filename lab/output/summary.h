@@ -12,6 +12,10 @@ std::string format_estimate(const Estimate& ns);
 Table stops_table(const Dataset& dataset);
 // What the workloads themselves reported; empty if none did.
 Table metrics_table(const Dataset& dataset);
+// Empty without --cost.
+Table cost_table(const Dataset& dataset);
+// "+3.0%" for a ratio of 1.03.
+std::string format_slowdown(double ratio);
 // The names of those metrics.
 Strings workload_metrics(const Dataset& dataset);
 

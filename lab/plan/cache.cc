@@ -21,6 +21,8 @@ bool is_ours(const fs::path& file) {
                          hash + "-" + hash + ".warnings",
                          hash + "-" + hash + ".program",
                          hash + "-" + hash + ".built",
+                         hash + "-" + hash + ".o",
+                         hash + ".ld",
                          hash + ".copy",
                          ".stwlab-" + hash + ".tmp"};
   return std::any_of(patterns.begin(), patterns.end(), [&](const std::string& pattern) {

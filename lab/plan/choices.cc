@@ -98,7 +98,8 @@ class Chooser {
 
   void claim_name(const Role& role, const std::string& name, const Word& file) {
     if (name.empty()) file.reject(fmt::format("registers a {} that has no name", role.noun));
-    const bool is_built_in = contains(names_in(built_ins_.*role.list), name);
+    const bool is_built_in = contains(names_in(built_ins_.*role.list), name) ||
+                             (&role == &kPolicyRole && name == kBaseline);
     const auto [owner, is_new] = owners_.try_emplace({role.noun, name}, file.text);
     if (is_new && !is_built_in) return;
     file.reject(fmt::format("names its {} {}, and so does {}; choose another name", role.noun,

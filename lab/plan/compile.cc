@@ -12,6 +12,7 @@
 
 #include "harness/runner/request.h"
 #include "lab/plan/cache.h"
+#include "lab/plan/placement.h"
 #include "lab/program/wrapper.h"
 #include "lab/support/process.h"
 
@@ -27,10 +28,9 @@ bool may_add_code(const std::string& flags) {
 }
 
 // The user's flags and the source, with each file's language.
-Strings own_words(const Source& source, const Build& build) {
+Strings own_words(const Source& source, const Strings& flags) {
   // With this map, a holdout's file is named as the user named it.
   Strings words{"-fdebug-prefix-map=" + source.directory.string() + "=."};
-  const Strings flags = split_flags(build.cxxflags);
   const bool names_languages =
       std::ranges::any_of(flags, [](const std::string& word) { return word.starts_with("-x"); });
   for (const std::string& word : flags) {
@@ -49,16 +49,53 @@ Strings own_words(const Source& source, const Build& build) {
   return words;
 }
 
-Strings program_command_line(const Source& source, const Build& build) {
+// Which of the user's compiler flags go to each step, when compiling and linking are apart.
+struct SplitFlags {
+  Strings compiling;
+  Strings linking;
+};
+
+SplitFlags split_by_step(const std::string& cxxflags) {
+  const Strings words = split_flags(cxxflags);
+  SplitFlags split;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
+      return std::ranges::any_of(starts, [&](auto start) { return word.starts_with(start); });
+    };
+    const bool is_value = i > 0 && contains({"-l", "-L", "-z", "-Xlinker"}, words[i - 1]);
+    const bool is_library =
+        !word.starts_with('-') &&
+        (word.ends_with(".a") || word.ends_with(".so") || word.find(".so.") != std::string::npos);
+    const bool only_links = is_value || is_library ||
+                            starts_with_any({"-l", "-L", "-z", "-Xlinker", "-Wl,", "-static-",
+                                             "-rdynamic", "-pie", "-no-pie"});
+    if (!only_links) split.compiling.push_back(word);
+    if (only_links || starts_with_any({"-f", "-m", "-pthread"})) split.linking.push_back(word);
+  }
+  return split;
+}
+
+enum class Product : std::uint8_t { kObject, kLinked };
+
+Strings program_command_line(const Source& source, const Build& build, const Strings& own,
+                             Product product) {
   Strings words{"-O2", "-pthread"};
-  for (const Strings& more : {own_words(source, build), split_flags(build.ldflags), {"-lm"}}) {
+  const auto add = [&](const Strings& more) {
     words.insert(words.end(), more.begin(), more.end());
+  };
+  add(own);
+  if (product == Product::kLinked) {
+    add(split_flags(build.ldflags));
+    add({"-lm"});
   }
   return with_checks(is_c_source(source.file) ? Language::kC : Language::kCxx, build, words);
 }
 
-Strings command_line(const Source& source, const Build& build) {
-  if (source.is_program()) return program_command_line(source, build);
+// `own` names the inputs, with the user's compiler flags.
+Strings command_line(const Source& source, const Build& build, const Strings& own,
+                     Product product) {
+  if (source.is_program()) return program_command_line(source, build, own, product);
   Strings line{compiler_path()};
   const auto add = [&](const Strings& more) { line.insert(line.end(), more.begin(), more.end()); };
   add(toolchain_flags(build.instrumentation));
@@ -66,10 +103,12 @@ Strings command_line(const Source& source, const Build& build) {
   if (is_checked && !may_add_code(build.cxxflags) && !may_add_code(build.ldflags)) {
     add({"-fplugin-arg-stwcheck-no-heap-elsewhere"});
   }
-  add(spacing_flags(build));
-  add(own_words(source, build));
-  add(toolchain_flags(is_checked ? "link" : "link-unchecked"));
-  add(split_flags(build.ldflags));
+  add(plugin_flags(build));
+  add(own);
+  if (product == Product::kLinked) {
+    add(toolchain_flags(is_checked ? "link" : "link-unchecked"));
+    add(split_flags(build.ldflags));
+  }
   return line;
 }
 
@@ -79,7 +118,8 @@ bool is_system_file(std::string_view path) {
          path.starts_with((install_prefix() / "lib/libstwlab").string());
 }
 
-Module module_of(const Source& source, const fs::path& stem, const Strings& inputs) {
+Module module_of(const Source& source, const fs::path& stem, const Strings& inputs,
+                 Product product) {
   std::string all;
   std::string own;
   for (const std::string& input : inputs) {
@@ -88,6 +128,7 @@ Module module_of(const Source& source, const fs::path& stem, const Strings& inpu
     if (input == source.file || !is_system_file(input)) own += hash;
   }
   const char* extension = source.is_program() ? ".program" : ".so";
+  if (product == Product::kObject) extension = ".o";
   return {stem.string() + "-" + hash_text(all) + extension, hash_text(own), ""};
 }
 
@@ -128,7 +169,7 @@ struct Scratch {
   }
 };
 
-Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
+Module run_compiler(const Source& source, Strings line, const fs::path& stem, Product product) {
   const Scratch scratch{temporary_beside(stem)};
   make_directory(scratch.directory);
   const fs::file_time_type start = fs::file_time_type::clock::now();
@@ -164,13 +205,33 @@ Module run_compiler(const Source& source, Strings line, const fs::path& stem) {
     if (file != output && fs::is_regular_file(source.directory / file, no_file))
       add_once(inputs, file);
   }
-  Module module = module_of(source, stem, inputs);
-  for (const std::string& input : inputs) refuse_if_changed(source.directory, input, start);
+  Module module = module_of(source, stem, inputs, product);
+  for (const std::string& input : inputs) {
+    // A file of the cache never changes, but each use of it sets its time.
+    const bool is_cached = fs::path(input).parent_path() == stem.parent_path();
+    if (!is_cached) refuse_if_changed(source.directory, input, start);
+  }
   module.warnings = exit.output;
   write_file(warnings_of(module), module.warnings);
   fs::rename(output, module.path);
   write_file(stem.string() + ".inputs", join(inputs, "\n"));
   return module;
+}
+
+Module find_or_make(const Source& source, const Build& build, const Strings& own, Product product) {
+  const Strings line = command_line(source, build, own, product);
+  const fs::path stem = cache_directory() / command_key(source, line);
+  const fs::path list = stem.string() + ".inputs";
+  if (const std::optional<std::string> inputs = read_file(list)) {
+    Module module = module_of(source, stem, split(*inputs, '\n'), product);
+    module.warnings = read_file(warnings_of(module)).value_or("");
+    if (keep_in_cache(module.path) && keep_in_cache(warnings_of(module)) && keep_in_cache(list)) {
+      return module;
+    }
+  }
+  prune_cache();
+  if (!build.placement) announce_build("compiling", source, build);
+  return run_compiler(source, line, stem, product);
 }
 
 }  // namespace
@@ -182,7 +243,8 @@ Strings toolchain_flags(const std::string& name) {
   return split(replace_all(trim(*text), "@PREFIX@", install_prefix().string()), '\n');
 }
 
-Strings spacing_flags(const Build& build) {
+Strings plugin_flags(const Build& build) {
+  if (build.is_baseline) return {"-fplugin-arg-stwcheck-baseline"};
   if (build.poll_spacing == 0) return {};
   return {fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)};
 }
@@ -211,8 +273,9 @@ std::string command_key(const Source& source, Strings line) {
 
 void announce_build(std::string_view verb, const Source& source, const Build& build) {
   if (isatty(STDERR_FILENO) == 0) return;
-  const std::string checks =
-      build.instrumentation == kUnchecked ? "" : " with " + build.instrumentation + " checks";
+  std::string checks = " with " + (build.is_baseline ? "no" : build.instrumentation) + " checks";
+  if (build.instrumentation == kUnchecked) checks.clear();
+  if (build.placement) checks += fmt::format(", for placement {}", *build.placement);
   put(stderr, fmt::format("{} {}{}\n", verb, printable(source.file.string()), checks));
 }
 
@@ -246,19 +309,23 @@ Strings split_flags(std::string_view flags) {
 }
 
 Module compile(const Source& source, const Build& build) {
-  const Strings line = command_line(source, build);
-  const fs::path stem = cache_directory() / command_key(source, line);
-  const fs::path list = stem.string() + ".inputs";
-  if (const std::optional<std::string> inputs = read_file(list)) {
-    Module module = module_of(source, stem, split(*inputs, '\n'));
-    module.warnings = read_file(warnings_of(module)).value_or("");
-    if (keep_in_cache(module.path) && keep_in_cache(warnings_of(module)) && keep_in_cache(list)) {
-      return module;
-    }
+  return find_or_make(source, build, own_words(source, split_flags(build.cxxflags)),
+                      Product::kLinked);
+}
+
+fs::path compile_object(const Source& source, const Build& build) {
+  Strings own = own_words(source, split_by_step(build.cxxflags).compiling);
+  // The flags may name more sources, and -r makes one object of them all.
+  own.insert(own.end(), {kMovableFunctions, "-r", "-nostdlib"});
+  return find_or_make(source, build, own, Product::kObject).path;
+}
+
+Module link(const Source& source, const Build& build, const fs::path& object) {
+  Strings own{object};
+  for (const Strings& more : {split_by_step(build.cxxflags).linking, placement_flags(build)}) {
+    own.insert(own.end(), more.begin(), more.end());
   }
-  prune_cache();
-  announce_build("compiling", source, build);
-  return run_compiler(source, line, stem);
+  return find_or_make(source, build, own, Product::kLinked);
 }
 
 }  // namespace stw::lab

@@ -6,11 +6,14 @@ namespace stw::lab {
 
 // Compiles `source`, or finds it in the cache. Throws BadInput with the compiler's own message.
 Module compile(const Source& source, const Build& build);
+// The same in two steps, so that one compilation serves every placement.
+fs::path compile_object(const Source& source, const Build& build);
+Module link(const Source& source, const Build& build, const fs::path& object);
 
 // One of the lists in lib/stwlab/flags, which cmake/Instrument.cmake writes.
 Strings toolchain_flags(const std::string& name);
-// The plug-in's argument for the spacing of polls, unless that is its default.
-Strings spacing_flags(const Build& build);
+// The plug-in's arguments for the spacing of polls and for a baseline, where they are needed.
+Strings plugin_flags(const Build& build);
 // Throws BadInput if `input` has changed since `start`, so that its hash is not that of what was
 // built.
 void refuse_if_changed(const fs::path& directory, const std::string& input,

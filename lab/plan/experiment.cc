@@ -56,6 +56,13 @@ std::vector<Option> make_options() {
       {"watch", Kind::kDuration,
        "The program's time to spread the requests over, or `end`; default: 2s, or more if needed",
        "watch_ns", derived, 1e3, kDayNs},
+      {"cost", Kind::kSwitch, "Also give each policy's slowdown against a build without checks", "",
+       false},
+      {"placements", Kind::kCount, "For --cost: the layouts of the code, each timed once", "",
+       std::int64_t{9}, 1, 1000},
+      {"cost-time", Kind::kDuration,
+       "For --cost: how long a load that counts its progress is timed", "",
+       std::int64_t{200'000'000}, 1e6, kDayNs},
   };
 }
 
@@ -71,6 +78,8 @@ const Option& option_named(std::string_view name) {
                        [&](const Option& option) { return option.name == name; });
 }
 
+std::string Option::unit_key() const { return kind == Kind::kDuration ? name + "_ns" : setting; }
+
 Value Option::parse(const Word& word) const {
   if (name == "watch" && trim(word.text) == kWatchToTheEnd) return std::string(kWatchToTheEnd);
   Value value;
@@ -83,7 +92,7 @@ Value Option::parse(const Word& word) const {
     case Kind::kDuration: value = parse_duration(word); break;
     case Kind::kSize: value = parse_size(word); break;
   }
-  check_range(word, setting, value, min, max);
+  check_range(word, unit_key(), value, min, max);
   return value;
 }
 

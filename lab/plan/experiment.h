@@ -24,6 +24,8 @@ struct Option {
   double min = 0;
   double max = 0;
 
+  // What to give format_setting(), which goes by the ending of a key.
+  std::string unit_key() const;
   Value parse(const Word& word) const;
 };
 

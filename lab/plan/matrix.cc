@@ -92,16 +92,25 @@ std::vector<Values> param_matrix(const Experiment& experiment, const WorkloadInf
   return combinations;
 }
 
-std::int64_t single_count(const Experiment& experiment, std::string_view name,
-                          std::int64_t fallback) {
+Value single_value(const Experiment& experiment, std::string_view name, const Value& fallback) {
   const std::vector<Value> values = option_values(experiment, option_named(name));
   if (values.size() > 1) experiment.options.find(name)->second.back().reject("is one too many");
-  return values.empty() ? fallback : std::get<std::int64_t>(values.front());
+  return values.empty() ? fallback : values.front();
+}
+
+std::int64_t single_count(const Experiment& experiment, std::string_view name,
+                          std::int64_t fallback) {
+  return std::get<std::int64_t>(single_value(experiment, name, fallback));
 }
 
 void reject(const Experiment& experiment, std::string_view problem) {
   throw BadInput(
       fmt::format("{}{}{}", experiment.origin, experiment.origin.empty() ? "" : ": ", problem));
+}
+
+void check_run_count(const Experiment& experiment, std::size_t runs) {
+  if (runs <= kMaxRuns) return;
+  reject(experiment, fmt::format("this makes more than the limit of {} runs", kMaxRuns));
 }
 
 void check_cell_count(const Experiment& experiment, std::size_t cells) {

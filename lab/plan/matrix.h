@@ -14,11 +14,13 @@ std::vector<RunRecord> runtime_matrix(const Experiment& experiment, const Choice
 std::vector<Values> param_matrix(const Experiment& experiment, const WorkloadInfo& workload);
 
 // An option that takes one number.
+Value single_value(const Experiment& experiment, std::string_view name, const Value& fallback);
 std::int64_t single_count(const Experiment& experiment, std::string_view name,
                           std::int64_t fallback);
 
 // Throws BadInput, naming the sweep file if there is one.
 [[noreturn]] void reject(const Experiment& experiment, std::string_view problem);
 void check_cell_count(const Experiment& experiment, std::size_t cells);
+void check_run_count(const Experiment& experiment, std::size_t runs);
 
 }  // namespace stw::lab

@@ -89,6 +89,19 @@ Module module_for(const Source& source, const Build& build) {
   return module;
 }
 
+std::vector<Module> placed_modules(const Source& source, Build build, std::uint64_t first,
+                                   std::size_t count) {
+  // Only its own build command can link a project, and so it is built anew for each placement.
+  const bool is_project = source.kind == SourceKind::kProject;
+  const fs::path object = is_project ? fs::path() : compile_object(source, build);
+  std::vector<Module> modules;
+  for (std::size_t index = 0; index < count; ++index) {
+    build.placement = first + index;
+    modules.push_back(is_project ? build_project(source, build) : link(source, build, object));
+  }
+  return modules;
+}
+
 Loading try_loading(const Source& source, const Module& module, std::chrono::seconds time_limit) {
   const File reply = scratch_file();
   const Exit exit =

@@ -34,6 +34,9 @@ struct Build {
   std::int64_t poll_spacing = 0;  // 0: the plug-in's default
   std::string cxxflags;
   std::string ldflags;
+  // The next two are for --cost. A baseline has the plug-in's barriers, and none of its checks.
+  bool is_baseline = false;
+  std::optional<std::uint64_t> placement = {};
 
   bool operator==(const Build&) const = default;
 };
@@ -59,6 +62,9 @@ inline bool is_c_source(const fs::path& file) { return file.extension() == ".c";
 Source find_source(const Word& workload, const fs::path& directory);
 // Compiles it, unless the build or the cache has it already. Safe to call from several threads.
 Module module_for(const Source& source, const Build& build);
+// The same for `count` placements, from `first` on.
+std::vector<Module> placed_modules(const Source& source, Build build, std::uint64_t first,
+                                   std::size_t count);
 
 // What came of loading a module in a process of its own.
 struct Loading {

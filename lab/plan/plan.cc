@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <random>
+#include <span>
 
 #include "harness/runner/request.h"
 #include "lab/plan/matrix.h"
+#include "lab/plan/timing.h"
 #include "lab/program/programs.h"
 #include "lab/support/process.h"
 
@@ -38,6 +40,7 @@ class Planner {
   }
 
   Plan plan() {
+    const bool is_timed = wants_timing(experiment_);
     find_sources();
     check_program_options(experiment_, has_program());
     compile_sources();
@@ -51,6 +54,7 @@ class Planner {
         }
       }
     }
+    if (is_timed) plan_.timed = timed_rounds(experiment_, plan_);
     return std::move(plan_);
   }
 
@@ -80,8 +84,7 @@ class Planner {
 
   void check_size(std::size_t cells) const {
     check_cell_count(experiment_, cells);
-    if (cells * plan_.runs <= kMaxRuns) return;
-    reject(experiment_, fmt::format("this makes more than the limit of {} runs", kMaxRuns));
+    check_run_count(experiment_, cells * plan_.runs);
   }
 
   void validate_request(const RunRecord& request) const {
@@ -179,7 +182,8 @@ class Planner {
   }
 
   PlannedCell& add_cell(const Compiled& compiled, const WorkloadInfo& workload, RunRecord request) {
-    const Module& module = compiled.modules[build_index(build_for(request))];
+    const Build build = build_for(request);
+    const Module& module = compiled.modules[build_index(build)];
     request.workload = short_name(compiled, workload);
     if (name_uses_[request.workload] > 1 && compiled.source.built_in.empty()) {
       request.workload = compiled.source.file.string() + ":" + request.workload;
@@ -189,7 +193,7 @@ class Planner {
     validate_request(request);
     const Reach reach = choices_.policy_of(request).reach.value_or(Reach::kRuntimeCalls);
     plan_.cells.push_back(
-        {request, compiled.source, module, workload, reach, own_files_for(request)});
+        {request, compiled.source, build, module, workload, reach, own_files_for(request)});
     return plan_.cells.back();
   }
 
@@ -231,6 +235,7 @@ std::string cell_text(const RunRecord& run) {
                 run.gc,       std::to_string(run.procs), run.runtime_hash};
   if (run.preempt_source) parts.push_back("preempt@" + run.preempt_source->hash);
   if (run.gc_source) parts.push_back("gc@" + run.gc_source->hash);
+  if (run.placement) parts.push_back("timed:" + format_value(run.settings.at("cost_time_ns")));
   for (const auto& [key, value] : run.params) parts.push_back(key + "=" + format_value(value));
   for (const Option& option : options()) {
     const auto setting = run.settings.find(option.setting);
@@ -249,14 +254,23 @@ bool Plan::has_program() const {
 std::vector<Job> Plan::jobs() const {
   std::vector<Job> all;
   std::mt19937_64 random(seed);
-  for (std::int64_t round = 0; round < runs; ++round) {
+  const auto add_shuffled = [&](std::span<const PlannedCell> group, std::uint64_t run_seed) {
     const std::size_t first = all.size();
-    for (const PlannedCell& cell : cells) {
-      const std::uint64_t run_seed = seed + round;
+    for (const PlannedCell& cell : group) {
       all.push_back(
           {&cell, run_seed, hash_text(fmt::format("{} {}", run_seed, cell_text(cell.request)))});
       // Shards must agree on the order, and std::shuffle's may differ between libraries.
       std::swap(all.back(), all[first + random() % (all.size() - first)]);
+    }
+  };
+  for (std::int64_t round = 0; round < std::max(runs, std::ssize(timed)); ++round) {
+    if (round < runs) add_shuffled(cells, seed + round);
+    if (round >= std::ssize(timed)) continue;
+    for (const std::span<const PlannedCell> load : timed[round]) {
+      // At first the baseline goes ahead, so that a load which cannot be timed takes only one run.
+      const std::size_t ahead = round == 0 ? 1 : 0;
+      add_shuffled(load.first(ahead), seed + round);
+      add_shuffled(load.subspan(ahead), seed + round);
     }
   }
   return all;

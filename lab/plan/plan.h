@@ -11,12 +11,17 @@ inline constexpr std::size_t kMaxRuns = 100'000;
 struct PlannedCell {
   RunRecord request;  // all that is known before it runs
   Source source;
+  Build build;
   Module module;
   WorkloadInfo declared;
   Reach reach;                     // that its policy claims
   std::vector<OwnFile> own_files;  // of its policy and its collector, where they are not built in
   Strings arguments = {};          // a program's
 };
+
+// One load at one placement, for --cost: its baseline, and then its policies.
+using TimedLoad = std::vector<PlannedCell>;
+using TimedRound = std::vector<TimedLoad>;
 
 struct Job {
   const PlannedCell* cell;
@@ -26,12 +31,13 @@ struct Job {
 
 struct Plan {
   std::vector<PlannedCell> cells;
+  std::vector<TimedRound> timed;
   std::int64_t runs = 1;
   std::uint64_t seed = 1;
 
   bool has_program() const;
   // The jobs come in rounds, each a fresh shuffle of every cell, so that drift in the machine
-  // affects all cells alike.
+  // affects all cells alike. The timed runs of a round follow, with those of one load together.
   std::vector<Job> jobs() const;
 };
 

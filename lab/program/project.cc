@@ -10,6 +10,7 @@
 #include "harness/symbolizer.h"
 #include "lab/plan/cache.h"
 #include "lab/plan/compile.h"
+#include "lab/plan/placement.h"
 #include "lab/program/folder.h"
 #include "lab/program/programs.h"
 #include "lab/program/wrapper.h"
@@ -31,6 +32,7 @@ Strings wrapper_options(const Build& build) {
   Strings options{"--instrumentation=" + build.instrumentation};
   if (build.poll_spacing != 0)
     options.push_back(fmt::format("--poll-spacing={}", build.poll_spacing));
+  if (build.is_baseline) options.emplace_back("--baseline");
   return options;
 }
 
@@ -39,6 +41,10 @@ void write_wrappers(const fs::path& folder, const fs::path& copy, const Build& b
   // With this map, a holdout's file is named as it is in the user's folder.
   Strings flags = split_flags(build.cxxflags + " " + build.ldflags);
   flags.push_back("-fdebug-prefix-map=" + copy.string() + "=" + harness::kProjectFolder);
+  if (build.placement) {
+    flags.emplace_back(kMovableFunctions);
+    for (const std::string& flag : placement_flags(build)) flags.push_back(flag);
+  }
   for (const Language language : {Language::kC, Language::kCxx}) {
     Strings names = language == Language::kC ? Strings{"cc", "gcc"} : Strings{"c++", "g++"};
     const std::string script =
@@ -99,6 +105,7 @@ class Project {
     words.insert(words.end(),
                  {source_.build_command, build_.cxxflags, build_.ldflags, build_variables(),
                   read_file(install_prefix() / "include/stwlab/instrumented.h").value_or("")});
+    if (build_.placement) words.push_back(placement_script(build_));
     for (const std::string& entry : entries_) {
       if (is_named_like_source(entry)) words.push_back(entry);
     }

@@ -45,6 +45,8 @@ Build take_options(Strings& arguments) {
       build.instrumentation = value.text;
     } else if (name == "--poll-spacing") {
       build.poll_spacing = std::get<std::int64_t>(option_named("poll-spacing").parse(value));
+    } else if (name == "--baseline") {
+      build.is_baseline = true;
     } else {
       break;
     }
@@ -78,7 +80,7 @@ Strings with_checks(Language language, const Build& build, Strings arguments) {
   add(arguments);
   // These come last, to overrule -flto and -g0.
   add(toolchain_flags("program-" + build.instrumentation));
-  add(spacing_flags(build));
+  add(plugin_flags(build));
   return line;
 }
 

@@ -85,7 +85,7 @@ TEST_F(OwnPolicy, TwoVersionsAreNeverPooledAndCanBeCompared) {
   const std::string both = succeed("stwlab show old.json new.json --json both.json --csv both.csv");
   EXPECT_TRUE(mentions(both, "mine@aaaaaaaa is one version of mine.cc"));
   EXPECT_TRUE(mentions(both, "mine@bbbbbbbb is one version of mine.cc"));
-  EXPECT_TRUE(mentions(read("both.csv"), ",bbbbbbbb00000000,\n"));
+  EXPECT_TRUE(mentions(read("both.csv"), ",bbbbbbbb00000000,,\n"));
 
   EXPECT_TRUE(mentions(succeed("stwlab compare old.json new.json"),
                        "preempt=mine@aaaaaaaa became preempt=mine@bbbbbbbb"));

@@ -1,4 +1,4 @@
-add_executable(program_tests file_test.cc project_test.cc program_test.cc ../lab/command.cc)
+add_executable(program_tests cost_test.cc file_test.cc project_test.cc program_test.cc ../lab/command.cc)
 target_link_libraries(program_tests PRIVATE stwlab_lab stwlab_strict GTest::gtest_main)
 target_compile_definitions(program_tests PRIVATE
   "STWLAB_COMMAND=\"$<TARGET_FILE:stwlab>\""

@@ -170,6 +170,8 @@ TEST_F(Watch, ItsFilesGoIntoTheOtherCommands) {
       "for side in old new; do stwlab watch --runs 2 --json $side.json --csv $side.csv "
       "--trace $side.trace --log $side.log --scene -- \"$DATA/client\" collect 3; done");
   EXPECT_EQ(read_runs("new.json").size(), 2U);
+  EXPECT_GT(read_runs("new.json").at(0).cpu_ns, 0);
+  EXPECT_EQ(read_runs("new.json").at(0).collector_cpu_ns, std::nullopt);
   EXPECT_EQ(split(trim(read("new.csv")), '\n').size(), 1U + 2 * 4);
   EXPECT_TRUE(mentions(read("new.trace"), "standing still"));
   EXPECT_TRUE(mentions(succeed("stwlab compare old.json new.json"), "n=2+2"));
