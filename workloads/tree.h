@@ -13,11 +13,12 @@ struct Node {
 };
 static_assert(sizeof(Node) == 32);
 
-// This is not inlined, since the same function in bench/go is not.
+// For loads that drop the node at once. Were their twins in other languages inlined, those
+// compilers would allocate nothing.
 [[gnu::noinline]] inline Node* new_node() { return stw::gc::make<Node>(); }
 
 inline Node* build_tree(long size) {
-  Node* node = new_node();
+  Node* node = stw::gc::make<Node>();
   node->size = size;
   if (size > 1) node->left = build_tree(size / 2);
   if (size > 2) node->right = build_tree((size - 1) / 2);

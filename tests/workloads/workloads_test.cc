@@ -4,9 +4,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
+#include <set>
 
 #include "harness/workload_run.h"
 #include "tests/support/runtime_test.h"
+#include "workloads/random.h"
 
 namespace stw::test {
 namespace {
@@ -267,11 +270,49 @@ void expect_a_finished_run(const Result& result) {
 }
 
 TEST_P(HeapLoads, TreesKeepsItsChecksums) {
-  expect_a_finished_run(expect_stops("trees", {{"live_mib", 3L}, {"trees", 400L}}));
+  const Result result =
+      expect_stops("trees", {{"live_mib", 3L}, {"warm_up", 50L}, {"trees", 400L}});
+  expect_a_finished_run(result);
+  EXPECT_EQ(result.metrics.at("checksum"), (3 << 15) - 1 + 2 * 450 * 1023);
 }
 
 TEST_P(HeapLoads, WindowKeepsItsMessages) {
-  expect_a_finished_run(expect_stops("window", {{"messages", 2000L}, {"pushes", 30'000L}}));
+  expect_a_finished_run(
+      expect_stops("window", {{"messages", 2000L}, {"warm_up", 500L}, {"pushes", 30'000L}}));
+}
+
+TEST_P(HeapLoads, GcbenchBuildsEveryTree) {
+  const Result result = expect_stops("gcbench", {{"depth", 10L}, {"warm_up", 1L}, {"rounds", 2L}});
+  expect_a_finished_run(result);
+  // The stretching tree, and three rounds of both orders at the depths 4, 6, 8 and 10.
+  EXPECT_EQ(result.metrics.at("checksum"),
+            8191 + 3 * 2 * (528 * 31 + 128 * 127 + 32 * 511 + 8 * 2047));
+}
+
+// What `splay` does, on a standard set.
+double sum_of_keys_left(std::size_t entries, long replacements) {
+  workloads::Random dice;
+  std::set<long> keys;
+  while (keys.size() < entries) keys.insert(dice.below(1 << 30));
+  while (replacements > 0) {
+    const auto [key, is_new] = keys.insert(dice.below(1 << 30));
+    if (!is_new) continue;
+    keys.erase(key == keys.begin() ? key : std::prev(key));
+    --replacements;
+  }
+  return static_cast<double>(std::accumulate(keys.begin(), keys.end(), 0L));
+}
+
+TEST_P(HeapLoads, SplayKeepsItsEntriesInOrder) {
+  const Result result = expect_stops("splay", {{"entries", 300L}, {"replacements", 3000L}});
+  expect_a_finished_run(result);
+  EXPECT_EQ(result.metrics.at("checksum"), sum_of_keys_left(300, 3000));
+}
+
+TEST_P(HeapLoads, SurvivorsKeepTheirStamps) {
+  const Result result = expect_stops("survivors", {{"live_mib", 1L}, {"batches", 400L}});
+  expect_a_finished_run(result);
+  EXPECT_GT(result.metrics.at("checksum"), 0);
 }
 
 TEST_P(HeapLoads, ServerAnswersEveryRequest) {
