@@ -43,8 +43,8 @@ func op(args []string, out figures) {
 	runtime.GC()
 	start := now()
 	run(*count)
-	out["op_ns"] = float64(now()-start) / float64(*count)
-	out.addSamples("latency", latencies)
+	out["wall_ns"] = now() - start
+	out["latency_ns"] = latencies
 }
 
 // inParallel runs body(0) to body(n-1), each in its own goroutine, and waits.

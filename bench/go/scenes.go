@@ -10,7 +10,7 @@ import (
 
 // The twins of these subcommands are in ../yardstick/twin.cc.
 
-// parked is the growth in memory for each goroutine that is blocked on a channel.
+// parked is the memory, page tables included, of goroutines that are blocked on a channel.
 func parked(args []string, out figures) {
 	flags := flag.NewFlagSet("parked", flag.ExitOnError)
 	count := flags.Int("count", 100000, "goroutines")
@@ -19,7 +19,8 @@ func parked(args []string, out figures) {
 	release := make(chan struct{})
 	var started sync.WaitGroup
 	started.Add(*count)
-	resident, tables := statusKiB("VmRSS"), statusKiB("VmPTE")
+	memory := func() int64 { return statusBytes("VmRSS") + statusBytes("VmPTE") }
+	before := memory()
 	for i := 0; i < *count; i++ {
 		go func() {
 			started.Done()
@@ -27,8 +28,7 @@ func parked(args []string, out figures) {
 		}()
 	}
 	started.Wait()
-	out["resident_bytes"] = (statusKiB("VmRSS") - resident) * 1024 / float64(*count)
-	out["page_table_bytes"] = (statusKiB("VmPTE") - tables) * 1024 / float64(*count)
+	out["grown_bytes"] = memory() - before
 }
 
 // slices times how long a load keeps the only P each time that it is given it.
@@ -47,7 +47,7 @@ func slices(args []string, out figures) {
 		runtime.Gosched()
 		times[i] = now() - start
 	}
-	out.addSamples("slice", times)
+	out["slice_ns"] = times
 }
 
 func cpuTime() time.Duration {
@@ -62,5 +62,5 @@ func idle(args []string, out figures) {
 	time.Sleep(50 * time.Millisecond)
 	before := cpuTime()
 	time.Sleep(500 * time.Millisecond)
-	out["cpu_us"] = 2 * micros(cpuTime()-before)
+	out["cpu_ns"] = 2 * (cpuTime() - before)
 }

@@ -1,37 +1,24 @@
-// Running one side of a row, and reading its figures.
+// Running one side of a row.
 #pragma once
 
-#include <filesystem>
-#include <limits>
-#include <map>
-#include <string>
-
-#include "bench/yardstick/rows.h"
+#include "bench/yardstick/trial.h"
+#include "lab/support/files.h"
+#include "lab/support/text.h"
 
 namespace stw::bench {
 
-// A wait that never ended.
-inline constexpr double kHang = std::numeric_limits<double>::infinity();
+// What bench/yardstick/run has found and built. A path is empty if that peer is not installed.
+struct Peers {
+  lab::fs::path go126;
+  lab::fs::path go113;
+  lab::fs::path java;
+  lab::fs::path java_classes;
+  lab::fs::path ocaml;
 
-// What one process measured.
-struct Trial {
-  std::map<std::string, double> figures;
-  bool hung = false;
-  std::string error;
-  std::string runtime;  // Go's version
+  bool have(Program program) const;
 };
 
-struct GoBinaries {
-  std::filesystem::path go126;
-  std::filesystem::path go113;
-};
-
-Trial run_trial(const Command& command, const GoBinaries& go, int seed);
-
-// In nanoseconds or bytes; kHang; or NaN if the trial failed or lacks the figure.
-double figure(const Trial& trial, const Measure& measure);
-bool is_size(const Measure& measure);
-
-std::string name_of(Program program);
+lab::Strings command_line(const Side& side, const Peers& peers);
+Trial run_trial(const Side& side, const Peers& peers, int seed);
 
 }  // namespace stw::bench

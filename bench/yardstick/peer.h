@@ -1,10 +1,12 @@
-// What the programs that the yardstick runs have in common. Each prints one line of JSON, with the
-// keys that gopeer uses.
+// What the yardstick's programs in C++ have in common. Each prints one line of JSON, as trial.h
+// describes.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
+#include <concepts>
 #include <cstdio>
+#include <functional>
 #include <map>
 #include <random>
 #include <span>
@@ -19,28 +21,30 @@ using Samples = std::vector<std::chrono::nanoseconds>;
 
 class Report {
  public:
-  void add(const std::string& key, double value) { figures_[key] = value; }
+  void name_runtime(const std::string& name) { figures_["runtime"] = '"' + name + '"'; }
 
-  // Adds NAME_p50_us and NAME_p99_us, by nearest rank.
-  void add(const std::string& name, Samples samples) {
-    if (samples.empty()) return;
-    std::sort(samples.begin(), samples.end());
-    for (const std::size_t percent : {50, 99}) {
-      const auto sample = samples[(percent * samples.size() + 99) / 100 - 1];
-      add(name + "_p" + std::to_string(percent) + "_us", static_cast<double>(sample.count()) / 1e3);
+  void add(const std::string& key, std::integral auto value) {
+    figures_[key] = std::to_string(value);
+  }
+  void add(const std::string& key, std::chrono::nanoseconds time) { add(key, time.count()); }
+  void add(const std::string& key, const Samples& samples) {
+    std::string list;
+    for (const auto sample : samples) {
+      list += (list.empty() ? "" : ", ") + std::to_string(sample.count());
     }
+    figures_[key] = "[" + list + "]";
   }
 
   void print() const {
     const char* separator = "{";
     for (const auto& [key, value] : figures_) {
-      std::printf("%s\"%s\": %.9g", std::exchange(separator, ", "), key.c_str(), value);
+      std::printf("%s\"%s\": %s", std::exchange(separator, ", "), key.c_str(), value.c_str());
     }
     std::puts("}");
   }
 
  private:
-  std::map<std::string, double> figures_;
+  std::map<std::string, std::string> figures_;
 };
 
 template <class Work>
@@ -70,6 +74,8 @@ template <class Pointer, class NewNode, class Collect>
 Samples time_collections(Pointer& root, std::span<Pointer> index, bool shuffled, NewNode new_node,
                          Collect collect) {
   for (Pointer& node : index) node = new_node();
+  // Allocators hand out addresses in different orders, and the layout must be the same for all.
+  std::sort(index.begin(), index.end(), std::less<const void*>());
   if (shuffled) std::shuffle(index.begin(), index.end(), std::mt19937_64());
   root = link(index);
   // A conservative collector may still find the index, and must not reach the nodes through it.

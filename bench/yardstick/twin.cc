@@ -1,7 +1,7 @@
 // stwlab's side of the rows that no built-in workload covers: the twin of gopeer's subcommands.
 //
-//   twin PROCS POLICY COLLECTOR op NAME COUNT | parked COUNT | collect MIB ordered|shuffled
-//                               | slices calls|spin | idle
+//   twin PROCS POLICY COLLECTOR op NAME COUNT | parked COUNT [STACK_KIB]
+//                               | collect MIB ordered|shuffled | slices calls|spin | idle
 #include <stwlab/stwlab.h>
 
 #include <atomic>
@@ -40,23 +40,24 @@ void time_operation(const Config& config, const Arguments& arguments) {
   run(config, [&] {
     found->run(count);
     gc::collect();
-    const auto took = time_each(1, [&] { found->run(count); }).front();
-    report.add("op_ns", static_cast<double>(took.count()) / static_cast<double>(count));
+    report.add("wall_ns", time_each(1, [&] { found->run(count); }).front());
   });
-  report.add("latency", latencies);
+  report.add("latency_ns", latencies);
 }
 
-// The memory that parked goroutines take, and then stops of one calling loop beside them.
+// The memory that parked goroutines take, page tables included, and then stops of one calling loop
+// beside them.
 void park(Config config, const Arguments& arguments) {
   const long count = std::stol(arguments.at(0));
+  if (arguments.size() > 1) config.stack_size = std::stoul(arguments[1]) << 10;
   config.stops = 300;
   config.gap = 1ms;
   const Result result = run(config, [count] {
     auto* release = new Chan<int>;  // outlives the goroutines, which never end
     WaitGroup started;
     started.add(count);
-    const std::uint64_t resident = status_bytes("VmRSS");
-    const std::uint64_t tables = status_bytes("VmPTE");
+    const auto memory = [] { return status_bytes("VmRSS") + status_bytes("VmPTE"); };
+    const std::uint64_t before = memory();
     for (long i = 0; i < count; ++i) {
       go([&started, release] {
         started.done();
@@ -64,16 +65,12 @@ void park(Config config, const Arguments& arguments) {
       });
     }
     started.wait();
-    const auto each = [count](std::uint64_t bytes) {
-      return static_cast<double>(bytes) / static_cast<double>(count);
-    };
-    report.add("resident_bytes", each(status_bytes("VmRSS") - resident));
-    report.add("page_table_bytes", each(status_bytes("VmPTE") - tables));
+    report.add("grown_bytes", memory() - before);
     go(call_forever);
   });
   Samples waits;
   for (const Request& request : result.requests) waits.emplace_back(request.ttsp_ns);
-  report.add("tts", waits);
+  report.add("ttsp_ns", waits);
 }
 
 void collect(const Config& config, const Arguments& arguments) {
@@ -82,15 +79,15 @@ void collect(const Config& config, const Arguments& arguments) {
   const std::size_t nodes = tree_nodes(std::stol(arguments.at(0)));
   run(config, [&] {
     const std::span index(gc::make_array<Pointer>(nodes), nodes);
-    report.add("collect", time_collections(root, index, arguments.at(1) == "shuffled",
-                                           workloads::new_node, [] { gc::collect(); }));
+    report.add("collect_ns", time_collections(root, index, arguments.at(1) == "shuffled",
+                                              workloads::new_node, [] { gc::collect(); }));
   });
 }
 
 void time_slices(const Config& config, const Arguments& arguments) {
   run(config, [&] {
     go(arguments.at(0) == "spin" ? spin_forever : call_forever);
-    report.add("slice", time_each(21, yield));
+    report.add("slice_ns", time_each(21, yield));
   });
 }
 
@@ -99,7 +96,7 @@ void idle(const Config& config, const Arguments&) {
     sleep(50ms);
     const std::clock_t before = std::clock();  // in microseconds, says POSIX
     sleep(500ms);
-    report.add("cpu_us", 2 * static_cast<double>(std::clock() - before));
+    report.add("cpu_ns", 2 * std::chrono::microseconds(std::clock() - before));
   });
 }
 

@@ -1,121 +1,118 @@
 #include "bench/yardstick/verdict.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "lab/analysis/statistics.h"
-#include "lab/support/units.h"
 
 namespace stw::bench {
 namespace {
 
+// One figure for each round.
 using Series = std::vector<double>;
 
-Series series_of(const Measure& measure, const Trials& trials) {
+// Empty if the side did not run, or a trial lacks the figure.
+Series series_of(const Side& side, const std::string& key, const Trials& trials) {
+  if (!trials.contains(side)) return {};
   Series series;
-  for (const Trial& trial : trials.at(measure.command)) series.push_back(figure(trial, measure));
+  for (const Trial& trial : trials.at(side)) {
+    if (!trial.hung && !trial.figures.contains(key)) return {};
+    series.push_back(trial.hung ? kHang : trial.figures.at(key) / side.units);
+  }
   return series;
 }
 
-bool has_gaps(const Series& series) {
-  return std::any_of(series.begin(), series.end(), [](double x) { return std::isnan(x); });
-}
-
-lab::Interval interval_of(const Series& series) {
+Spread spread_of(const Series& series) {
   std::vector<lab::Estimate> samples;
   for (const double value : series) samples.push_back({value});
-  return lab::median_interval(samples);
+  const lab::Interval interval = lab::median_interval(samples);
+  return {interval.low.value, interval.median.value, interval.high.value};
 }
-
-double median(const Series& series) { return interval_of(series).median.value; }
 
 // Round by round, so that a change in the machine's speed falls on both sides alike.
-lab::Interval ratios(const Series& ours, const Series& theirs) {
-  Series ratios;
-  for (std::size_t i = 0; i < ours.size(); ++i) {
-    ratios.push_back(ours[i] == theirs[i] ? 1 : ours[i] / theirs[i]);
+template <class Combine>
+Spread pairwise(const Series& ours, const Series& theirs, Combine combine) {
+  Series combined(ours.size());
+  std::transform(ours.begin(), ours.end(), theirs.begin(), combined.begin(), combine);
+  return spread_of(combined);
+}
+
+double ratio_of(double ours, double theirs) { return ours == theirs ? 1 : ours / theirs; }
+
+Finding within(const Spread& spread, double least, double most) {
+  if (spread.low >= least && spread.high <= most) return Finding::kMet;
+  return spread.high < least || spread.low > most ? Finding::kMissed : Finding::kUnclear;
+}
+
+Finding assess(const Target& target, const Series& ours, const Series& theirs) {
+  const double limit = target.value;
+  switch (target.kind) {
+    case Target::kNone: break;
+    case Target::kRatioAtMost: {
+      // Our hang is no better for the peer's hanging too.
+      const auto ratio = [](double a, double b) { return a == kHang ? kHang : ratio_of(a, b); };
+      return within(pairwise(ours, theirs, ratio), 0, limit);
+    }
+    case Target::kOursAtMost: return within(spread_of(ours), 0, limit);
+    case Target::kAgreeWithin:
+      return within(pairwise(ours, theirs, ratio_of), 1 - limit, 1 + limit);
+    case Target::kBothAtMost:
+      return within(pairwise(ours, theirs, [](double a, double b) { return std::max(a, b); }), 0,
+                    limit);
   }
-  return interval_of(ratios);
+  return Finding::kNoTarget;
 }
 
-std::string format_figure(const Measure& measure, double value) {
-  if (value == kHang) return "hangs";
-  return is_size(measure) ? lab::format_size(value) : lab::format_duration(value);
-}
-
-std::string format_ratio(double ratio) { return fmt::format("{:.{}g}", ratio, ratio < 1 ? 2 : 3); }
-
-std::string describe(const Row& row) {
-  const double value = row.target.value;
-  switch (row.target.kind) {
-    case Target::kNone: return "";
-    case Target::kRatioAtMost:
-      return value < 1 ? fmt::format("1/{:.0f}", 1 / value) : format_ratio(value);
-    case Target::kOursAtMost: return format_figure(row.ours, value);
-    case Target::kAgreeWithin: return "within " + lab::format_percent(value);
-    case Target::kSameHangs: return "same hangs";
+// Empty if `side` is fit to stand in the row.
+std::string problem_with(const Side& side, const Row& row, const Trials& trials) {
+  if (series_of(side, row.key, trials).empty()) return name_of(side) + " gave no " + row.key;
+  if (is_ours(side)) return "";
+  const Series our_sums = series_of(row.ours.per(1), "checksum", trials);
+  const Series their_sums = series_of(side.per(1), "checksum", trials);
+  for (std::size_t i = 0; i < our_sums.size(); ++i) {
+    if (our_sums[i] == kHang) continue;
+    if (their_sums.empty() || (their_sums[i] != our_sums[i] && their_sums[i] != kHang)) {
+      return name_of(side) + " did other work: its checksum differs";
+    }
   }
   return "";
 }
 
-bool meets(const Target& target, double ours, double theirs, double ratio) {
-  switch (target.kind) {
-    case Target::kRatioAtMost: return ours != kHang && ratio <= target.value;
-    case Target::kOursAtMost: return ours <= target.value;
-    case Target::kAgreeWithin: return std::abs(ratio - 1) <= target.value;
-    default: return (ours == kHang) == (theirs == kHang);
-  }
-}
-
 }  // namespace
 
+std::optional<double> median_of(const Side& side, const std::string& key, const Trials& trials) {
+  const Series series = series_of(side, key, trials);
+  if (series.empty()) return std::nullopt;
+  return spread_of(series).median;
+}
+
 Verdict judge(const Row& row, const Trials& trials) {
-  Verdict verdict;
-  verdict.row = row.name;
-  verdict.target = describe(row);
-  const Series ours = series_of(row.ours, trials);
-  verdict.failed = has_gaps(ours);
-  Series theirs;
-  for (const Measure& peer : row.peers) {
-    const Series series = series_of(peer, trials);
-    verdict.failed |= has_gaps(series);
-    if (verdict.failed || (!theirs.empty() && median(theirs) <= median(series))) continue;
-    theirs = series;
-    verdict.peer = name_of(peer.command.program);
+  Verdict verdict{row};
+  Sides present;
+  for (const Side& peer : row.peers) {
+    (trials.contains(peer) ? present : verdict.absent).push_back(peer);
   }
-  if (verdict.failed) {
-    verdict.result = "FAILED";
+  if (present.empty()) {
+    verdict.finding = Finding::kSkipped;
     return verdict;
   }
 
-  verdict.ours = format_figure(row.ours, median(ours));
-  verdict.theirs = format_figure(row.ours, median(theirs));
-  const lab::Interval ratio = ratios(ours, theirs);
-  if (median(ours) != kHang && median(theirs) != kHang) {
-    verdict.ratio = format_ratio(ratio.median.value);
-    verdict.interval = format_ratio(ratio.low.value) + " to " + format_ratio(ratio.high.value);
+  for (const Side& side : sides_of(row)) {
+    if (!trials.contains(side)) continue;
+    verdict.problem = problem_with(side, row, trials);
+    if (verdict.problem.empty()) continue;
+    verdict.finding = Finding::kFailed;
+    return verdict;
   }
-  if (row.target.kind != Target::kNone) {
-    const bool met = meets(row.target, median(ours), median(theirs), ratio.median.value);
-    verdict.result = met ? "met" : "MISSED";
-  }
-  return verdict;
-}
 
-lab::Table tabulate(const std::vector<Verdict>& verdicts) {
-  lab::Table table;
-  const auto add = [&](const char* title, lab::Align align, std::string Verdict::* field) {
-    table.add(title, align, verdicts, [field](const Verdict& verdict) { return verdict.*field; });
-  };
-  add("row", lab::Align::kLeft, &Verdict::row);
-  add("stwlab", lab::Align::kRight, &Verdict::ours);
-  add("peer", lab::Align::kRight, &Verdict::theirs);
-  add("which peer", lab::Align::kLeft, &Verdict::peer);
-  add("ratio", lab::Align::kRight, &Verdict::ratio);
-  add("interval", lab::Align::kLeft, &Verdict::interval);
-  add("target", lab::Align::kLeft, &Verdict::target);
-  add("result", lab::Align::kLeft, &Verdict::result);
-  return table;
+  const auto median = [&](const Side& side) { return *median_of(side, row.key, trials); };
+  verdict.best_peer = *std::ranges::min_element(present, {}, median);
+  verdict.ours = median(row.ours);
+  verdict.theirs = median(verdict.best_peer);
+  const Series ours = series_of(row.ours, row.key, trials);
+  const Series theirs = series_of(verdict.best_peer, row.key, trials);
+  verdict.ratio = pairwise(ours, theirs, ratio_of);
+  verdict.finding = assess(row.target, ours, theirs);
+  return verdict;
 }
 
 }  // namespace stw::bench

@@ -1,30 +1,43 @@
-// From a row's trials to a line of its table.
+// From a row's trials to its ratio, and to whether that meets the target.
 #pragma once
 
-#include <map>
-#include <vector>
-
-#include "bench/yardstick/contestants.h"
-#include "lab/support/table.h"
+#include "bench/yardstick/trial.h"
 
 namespace stw::bench {
 
-// Each command's trials, in the order of the rounds.
-using Trials = std::map<Command, std::vector<Trial>>;
+// A median over the rounds, and its confidence interval.
+struct Spread {
+  double low = 0;
+  double median = 0;
+  double high = 0;
+};
+
+enum class Finding : std::uint8_t {
+  kNoTarget,
+  kMet,      // the whole interval is within the target
+  kUnclear,  // the interval spans it
+  kMissed,
+  kSkipped,  // none of the row's peers is installed
+  kFailed,   // a trial gave no figure, or a peer did other work than we did
+};
 
 struct Verdict {
-  std::string row;
-  std::string ours;
-  std::string theirs;
-  std::string peer;
-  std::string ratio;
-  std::string interval;
-  std::string target;
-  std::string result;   // met, MISSED, FAILED, or empty where there is no target
-  bool failed = false;  // a trial gave no figure
+  Row row;
+  Finding finding = Finding::kNoTarget;
+  std::string problem = {};  // why it failed
+  Sides absent = {};         // the peers that are not installed
+  // The rest is set only if compared().
+  Side best_peer = {};
+  double ours = 0;
+  double theirs = 0;
+  Spread ratio = {};
+
+  bool compared() const { return finding != Finding::kSkipped && finding != Finding::kFailed; }
 };
 
 Verdict judge(const Row& row, const Trials& trials);
-lab::Table tabulate(const std::vector<Verdict>& verdicts);
+
+// In nanoseconds or bytes, or kHang. Nothing if the side did not run, or a trial lacks the figure.
+std::optional<double> median_of(const Side& side, const std::string& key, const Trials& trials);
 
 }  // namespace stw::bench

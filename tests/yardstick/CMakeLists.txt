@@ -1,0 +1,5 @@
+add_executable(yardstick_test verdict_test.cc)
+target_link_libraries(yardstick_test PRIVATE yardstick_tables stwlab_strict GTest::gtest_main)
+target_compile_options(yardstick_test PRIVATE -O0)
+add_dependencies(stwlab_tests yardstick_test)
+gtest_discover_tests(yardstick_test DISCOVERY_MODE PRE_TEST)
