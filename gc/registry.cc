@@ -18,7 +18,8 @@ const std::vector<Registration>& registered_collectors() { return registrations(
 }  // namespace stw::gc
 
 bool stw::detail::register_collector(std::string_view name, std::string_view description,
-                                     MakeCollector make) {
-  gc::registrations().push_back({std::string(name), std::string(description), make});
+                                     MakeCollector make, bool may_need_write_barrier) {
+  gc::registrations().push_back(
+      {std::string(name), std::string(description), make, may_need_write_barrier});
   return true;
 }

@@ -14,6 +14,7 @@ struct Registration {
   std::string name;
   std::string description;
   Collector* (*make)(const HeapSettings&);
+  bool may_need_write_barrier;  // it overrides needs_write_barrier()
 };
 
 // In the order of loading, so the built-in ones come first. A name may be there twice, since a

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gc/registry.h"
 #include "lab/plan/matrix.h"
 
 namespace stw::lab {
@@ -31,6 +32,22 @@ void refuse_options(const Experiment& experiment, const Strings& names, std::str
     const auto given = experiment.options.find(name);
     if (given == experiment.options.end()) continue;
     throw BadInput(fmt::format("{}: {}", given->second.front().where, reason));
+  }
+}
+
+// The user's own collector is loaded only in the program's process, which refuses it before main.
+void refuse_write_barriers(const Experiment& experiment) {
+  const auto given = experiment.options.find("gc");
+  if (given == experiment.options.end()) return;
+  Strings fit;
+  Strings unfit;
+  for (const gc::Registration& collector : gc::registered_collectors()) {
+    (collector.may_need_write_barrier ? unfit : fit).push_back(collector.name);
+  }
+  for (const Word& word : given->second) {
+    if (!contains(unfit, word.text)) continue;
+    word.reject("needs a write barrier, which a program does not have; the choices are " +
+                join(fit));
   }
 }
 
@@ -115,6 +132,7 @@ void check_program_options(const Experiment& experiment, bool has_program) {
   if (has_program) {
     refuse_options(experiment, {"procs", "stack-size"},
                    "a program makes its own threads, so this applies only to workloads");
+    refuse_write_barriers(experiment);
   } else if (!experiment.arguments.empty()) {
     reject(
         experiment,
