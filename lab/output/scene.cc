@@ -17,7 +17,7 @@ bool is_holdout(const StopRecord& stop, const ProcessorRecord& p) {
   return p.activity == Activity::kRunning && stop.holdout && stop.holdout->goroutine == p.goroutine;
 }
 
-Lane lane_of(const StopRecord& stop, std::size_t index) {
+Lane lane_of(const StopRecord& stop, std::size_t index, bool of_program) {
   const ProcessorRecord& p = stop.ps[index];
   Lane lane{fmt::format("P{} {}", index, shorten(printable(p.name), 20)), {}, ""};
   const auto until = [&](std::int64_t to_ns, Doing doing) {
@@ -27,7 +27,9 @@ Lane lane_of(const StopRecord& stop, std::size_t index) {
   };
 
   if (p.activity == Activity::kRequesting) {
-    lane.name = fmt::format("P{} collector", index);
+    // A program's first P is none of its threads. Any other that collects keeps its thread's name.
+    if (!of_program) lane.name = fmt::format("P{} collector", index);
+    if (of_program && index == 0) lane.name = "requester";
     until(stop.ttsp_ns, Doing::kWaiting);
     if (!stop.timed_out) until(stop.ttsp_ns + stop.stopped_ns, Doing::kCollecting);
     until(stop.pause_ns, Doing::kWaiting);
@@ -59,9 +61,9 @@ std::string bar(const Lane& lane, std::int64_t pause_ns) {
   return glyphs;
 }
 
-std::string scene_text(const std::string& title, const StopRecord& stop) {
+std::string scene_text(const std::string& title, const StopRecord& stop, bool of_program) {
   std::string text = fmt::format("The longest stop of {}: {}\n\n", title, describe_stop(stop));
-  const std::vector<Lane> lanes = lanes_of(stop, 32);
+  const std::vector<Lane> lanes = lanes_of(stop, 32, of_program);
   std::size_t width = 0;
   for (const Lane& lane : lanes) width = std::max(width, display_width(lane.name));
   for (const Lane& lane : lanes) {
@@ -74,13 +76,13 @@ std::string scene_text(const std::string& title, const StopRecord& stop) {
 
 }  // namespace
 
-std::vector<Lane> lanes_of(const StopRecord& stop, std::size_t most) {
+std::vector<Lane> lanes_of(const StopRecord& stop, std::size_t most, bool of_program) {
   std::vector<Lane> lanes;
   for (std::size_t index = 0; index < stop.ps.size() && lanes.size() < most; ++index) {
     const ProcessorRecord& p = stop.ps[index];
     const bool essential = p.activity == Activity::kRequesting || is_holdout(stop, p);
     if (essential || stop.ps.size() <= most || index + 2 < most) {
-      lanes.push_back(lane_of(stop, index));
+      lanes.push_back(lane_of(stop, index, of_program));
     }
   }
   return lanes;
@@ -99,7 +101,8 @@ std::string scenes_text(const Dataset& dataset) {
   for (const Row& row : dataset.rows()) {
     if (row.series().worst.ps.empty()) continue;
     const std::string policy = printable(row.cell->policy.name);
-    text += scene_text(dataset.label(row, {kPolicy}) + " under " + policy, row.series().worst);
+    text += scene_text(dataset.label(row, {kPolicy}) + " under " + policy, row.series().worst,
+                       row.cell->first().program);
     text += "\n";
   }
   if (text.empty()) return text;

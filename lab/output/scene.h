@@ -24,7 +24,7 @@ struct Lane {
 };
 
 // Gives at most `most` lanes, which always include those of the requester and the holdout.
-std::vector<Lane> lanes_of(const StopRecord& stop, std::size_t most);
+std::vector<Lane> lanes_of(const StopRecord& stop, std::size_t most, bool of_program = false);
 // "given up after 200ms, held up by ...".
 std::string describe_stop(const StopRecord& stop);
 
