@@ -1,5 +1,6 @@
 # What a program links, ahead of libc, to be measured by `stwlab run`.
-add_library(stwlab_program SHARED openmp.cc start.cc stdio.cc waits.cc)
+add_library(stwlab_program SHARED
+  jumps.cc keys.cc openmp.cc start.cc stdio.cc thread_names.cc waits.cc)
 set_target_properties(stwlab_program PROPERTIES
   OUTPUT_NAME stwlab-program
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"

@@ -15,13 +15,16 @@
 #include <sstream>
 #include <thread>
 
+#include "harness/program/thread_names.h"
 #include "harness/program/waiting.h"
 #include "harness/program_run.h"
 #include "harness/runner/reply.h"
 #include "harness/runner/request.h"
 #include "runtime/base/ending.h"
 #include "runtime/base/forked_child.h"
+#include "runtime/mutator/program_signals.h"
 #include "runtime/roots/guests.h"
+#include "runtime/scheduler/program_threads.h"
 
 namespace stw::harness {
 namespace {
@@ -63,8 +66,10 @@ void keep_to_program_cpus() {
   }
 }
 
-Result measure(const lab::RunRecord& request) {
+Result measure(const lab::RunRecord& request, const std::string& modules) {
   try {
+    std::istringstream lines(modules);
+    for (std::string path; std::getline(lines, path);) lab::load_module(path.c_str());
     return run_program(lab::config_for(request), [] {
       sched_setaffinity(0, sizeof requester_cpus, &requester_cpus);
       runtime_is_ready.ring();
@@ -72,6 +77,13 @@ Result measure(const lab::RunRecord& request) {
     });
   } catch (const RunFailed& failure) {
     return std::move(failure.result());
+  } catch (const std::exception& refusal) {
+    // On standard error, the reason would pass for the program's own output.
+    Result refused;
+    refused.outcome = Outcome::kFailed;
+    refused.error = refusal.what();
+    refused.procs = request.procs;
+    return refused;
   }
 }
 
@@ -84,10 +96,10 @@ void supervise(const std::string& modules) try {
   }
   lab::RunRecord& run = lab::read_request(request_file);
   std::fclose(request_file);
-  std::istringstream lines(modules);
-  for (std::string path; std::getline(lines, path);) lab::load_module(path.c_str());
 
-  lab::write_reply(reply_file, run, {measure(run), {}});
+  Result result = measure(run, modules);
+  name_threads(result);
+  lab::write_reply(reply_file, run, {std::move(result), {}});
   std::fclose(reply_file);
   // Otherwise the run has ended first, and the program's threads are frozen.
   if (!program_is_exiting.load()) lab::leave(0);
@@ -97,13 +109,10 @@ void supervise(const std::string& modules) try {
   lab::leave(1);
 }
 
-// The signals that are sent to the process are for the program's threads, so ours block them.
 void start_supervisor() {
   const char* const modules = std::getenv("STWLAB_MODULES");
-  sigset_t sent;
+  const sigset_t sent = rt::sent_signals();
   sigset_t before;
-  sigfillset(&sent);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&sent, fault);
   pthread_sigmask(SIG_BLOCK, &sent, &before);
   std::thread(supervise, std::string(modules == nullptr ? "" : modules)).detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

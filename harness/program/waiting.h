@@ -4,21 +4,29 @@
 
 #include "runtime/platform/context.h"
 #include "runtime/platform/next_symbol.h"
-#include "runtime/scheduler/program_threads.h"
+#include "runtime/scheduler/program_waits.h"
 
 namespace stw::harness {
 
-// Calls `call` as a wait. It is not inlined, so that the registers which it spills are its
-// caller's. A thread that is cancelled in the call stops waiting as its stack is unwound.
+// Calls `call` as a wait, for a function that does nothing else and so may as well spill its
+// registers on entry. An exception or a cancellation ends the wait as the stack is unwound.
 template <class Call>
-[[gnu::noinline]] auto wait_in(Call call) {
+[[gnu::always_inline]] inline auto wait_here(const Call& call) {
+  // This keeps the arguments on the stack, where a buffer that nothing else points to is a root.
+  asm volatile("" : : "m"(call) : "memory");
   const struct Wait {
-    ~Wait() {
+    [[gnu::always_inline]] ~Wait() {
       if (began) rt::end_waiting();
     }
     bool began;
   } wait{rt::begin_waiting(rt::spill_registers())};
   return call();
+}
+
+// The same for a function that often does not wait.
+template <class Call>
+[[gnu::noinline]] auto wait_in(Call call) {
+  return wait_here(call);
 }
 
 }  // namespace stw::harness
@@ -38,5 +46,5 @@ template <class Call>
   long stand_in_##name(long a, long b, long c, long d, long e, long f, long g) {              \
     static constinit stw::rt::NextSymbol<decltype(stand_in_##name), stw::rt::After::kRuntime> \
         real(#name);                                                                          \
-    return stw::harness::wait_in([&] { return real.get()(a, b, c, d, e, f, g); });            \
+    return stw::harness::wait_here([=] { return real.get()(a, b, c, d, e, f, g); });          \
   }

@@ -7,13 +7,11 @@
 #include <array>
 #include <cstddef>
 
-#include "runtime/base/settings.h"
-
 extern "C" [[gnu::tls_model("initial-exec")]] __thread stw::detail::ThreadState stw_thread;
 
 namespace stw::rt {
 
 // The collector's storage for a thread that holds no P.
-STW_INTERNAL extern const std::array<std::byte, kProcessorStorageBytes> kNoStorage;
+extern const std::array<std::byte, kProcessorStorageBytes> kNoStorage;
 
 }  // namespace stw::rt

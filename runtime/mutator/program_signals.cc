@@ -121,6 +121,13 @@ void adopt_program_handlers() {
   }
 }
 
+sigset_t sent_signals() {
+  sigset_t sent;
+  sigfillset(&sent);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigdelset(&sent, fault);
+  return sent;
+}
+
 void prepare_thread_for_signals(void* fault_stack) {
   const stack_t stack{.ss_sp = fault_stack, .ss_flags = 0, .ss_size = kFaultStackBytes};
   sigaltstack(&stack, nullptr);

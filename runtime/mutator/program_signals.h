@@ -21,6 +21,10 @@ inline constexpr int kHandlerBadge = SIGSTKFLT;
 // Makes those changes to the handlers that are there, and to all later ones.
 void adopt_program_handlers();
 
+// Every signal but those of a thread's own faults. They are for the program's threads, so a thread
+// that only serves the runtime blocks them.
+sigset_t sent_signals();
+
 // Gives one of the runtime's threads a stack for faults, and unblocks the signals that it needs.
 inline constexpr std::size_t kFaultStackBytes = std::size_t{128} << 10;
 void prepare_thread_for_signals(void* fault_stack);

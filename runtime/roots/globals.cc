@@ -9,13 +9,6 @@
 namespace stw::rt {
 namespace {
 
-void visit_words(std::uintptr_t begin, std::uintptr_t end, RangeVisitor visit) {
-  constexpr std::uintptr_t kMask = ~(sizeof(void*) - 1);
-  begin = (begin + sizeof(void*) - 1) & kMask;
-  end &= kMask;
-  if (begin < end) visit(reinterpret_cast<void*>(begin), reinterpret_cast<void*>(end));
-}
-
 // Visits `range`, but for the globals in it that are known to hold no pointer.
 void visit_around(AddressRange range, std::span<const detail::PlainGlobal> plain,
                   RangeVisitor visit) {
@@ -28,6 +21,13 @@ void visit_around(AddressRange range, std::span<const detail::PlainGlobal> plain
 }
 
 }  // namespace
+
+void visit_words(std::uintptr_t begin, std::uintptr_t end, RangeVisitor visit) {
+  constexpr std::uintptr_t kMask = ~(sizeof(void*) - 1);
+  begin = (begin + sizeof(void*) - 1) & kMask;
+  end &= kMask;
+  if (begin < end) visit(reinterpret_cast<void*>(begin), reinterpret_cast<void*>(end));
+}
 
 void visit_globals(const WorldStop& /*stop*/, RangeVisitor visit) {
   if (!heap_is_used.load(std::memory_order_relaxed)) return;

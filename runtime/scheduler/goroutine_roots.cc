@@ -7,6 +7,7 @@
 #include <cinttypes>
 
 #include "runtime/roots/root_block.h"
+#include "runtime/scheduler/machine.h"
 #include "runtime/scheduler/spawn.h"
 #include "runtime/scheduler/stack.h"
 
@@ -23,6 +24,7 @@ struct alignas(kCacheLineBytes) {
 void visit_roots_of(const Goroutine& g, RangeVisitor visit) {
   if (g.state.load(std::memory_order_relaxed) == GoroutineState::kDead) return;
   if (g.stack_top == nullptr) return visit(&g.closure, &g.closure + 1);
+  if (g.adopted) visit_thread_locals(g.bound_machine->guard, *g.bound_machine->key_values, visit);
   const void* from = g.held_stack_pointer;
   if (from == nullptr) from = g.context.saved_stack_pointer();
   // Only a goroutine that has ended the run, from some other stack, leaves no roots here.

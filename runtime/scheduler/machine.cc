@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <cstring>
 
-#include "runtime/base/thread_state.h"
 #include "runtime/mutator/placement.h"
 #include "runtime/mutator/program_signals.h"
 #include "runtime/observe/sample.h"
@@ -127,13 +126,6 @@ void await_processor(Machine& m) {
   m.spinning = m.offered_spinning;
   if (!cpus_are_short()) leave_shared_cpu();
   acquire_processor(m, *m.offered);
-}
-
-void set_processor(Machine& m, Processor* p) {
-  m.processor = p;
-  detail::store_thread_field<offsetof(detail::ThreadState, mutator)>(static_cast<Mutator*>(p));
-  detail::store_thread_field<offsetof(detail::ThreadState, storage)>(
-      p == nullptr ? kNoStorage.data() : p->storage.data());
 }
 
 void leave_runtime() {

@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "runtime/base/random.h"
+#include "runtime/base/thread_state.h"
 #include "runtime/platform/thread_probe.h"
+#include "runtime/roots/thread_locals.h"
 #include "runtime/scheduler/goroutine.h"
 #include "runtime/scheduler/processor.h"
 
@@ -45,6 +47,12 @@ struct alignas(2 * kCacheLineBytes) Machine : MutatorThread {
   // The last time slice whose end was put off, and when that began.
   std::pair<Processor*, std::uint64_t> reprieved_slice;
   Time reprieved_since;
+
+  // Only for a thread of a program. See program_waits.h and roots/thread_locals.h.
+  Processor* waiting_processor;  // the P that it keeps during a wait; null outside one
+  bool waits_are_observed;       // by the trace or by torture
+  Time waiting_since;            // for the trace
+  KeyValues* key_values;
 
   // How it is given a P; `offered` and `offered_spinning` are published by the bell.
   alignas(kCacheLineBytes) Processor* offered;
@@ -118,6 +126,11 @@ Processor& release_processor(Machine& m);
 void leave_runtime();
 
 // Points the thread at `p`, or at none, without touching its status.
-void set_processor(Machine& m, Processor* p);
+inline void set_processor(Machine& m, Processor* p) {
+  m.processor = p;
+  detail::store_thread_field<offsetof(detail::ThreadState, mutator)>(static_cast<Mutator*>(p));
+  detail::store_thread_field<offsetof(detail::ThreadState, storage)>(
+      p == nullptr ? kNoStorage.data() : p->storage.data());
+}
 
 }  // namespace stw::rt

@@ -5,8 +5,10 @@
 
 #include "runtime/observe/trace.h"
 #include "runtime/roots/guests.h"
+#include "runtime/scheduler/program_waits.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/scheduler/spawn.h"
+#include "runtime/scheduler/thread_log.h"
 #include "runtime/stop/world.h"
 
 namespace stw::rt {
@@ -39,6 +41,8 @@ Processor* take_vacant_processor() {
   Machine* m =
       processors.size() < static_cast<std::size_t>(settings.procs) ? new_machine() : nullptr;
   if (m == nullptr) return nullptr;
+  m->key_values = static_cast<KeyValues*>(reserve_memory(sizeof(KeyValues), "a thread"));
+  m->waits_are_observed = settings.trace || settings.torture;
   Processor& p = add_processor();
   p.thread.store(m);
   return &p;
@@ -48,7 +52,11 @@ Processor* take_vacant_processor() {
 
 void expect_program_threads() { admission.store(Admission::kExpected); }
 
-void admit_program_threads() { admission.store(Admission::kOpen); }
+void admit_program_threads() {
+  find_thread_locals();
+  reserve_thread_log();
+  admission.store(Admission::kOpen);
+}
 
 bool answer_program_check() {
   const std::span<const char> stack = plain_thread_stack();
@@ -78,6 +86,7 @@ void adopt_this_thread(const char* name, void* top, std::size_t bytes) {
   g.tied = true;
   g.adopted = true;
   g.bound_machine = &m;
+  log_this_thread(g.id);
   begin_running(m, {&g, false});
   // Whoever is stopping the world may have tripped the guard before it was set just now.
   if (detail::stop_requested()) store_guard(kStackPreempt);
@@ -91,6 +100,8 @@ void release_this_thread() {
   Machine& m = *current_machine();
   Goroutine& g = *std::exchange(m.goroutine, nullptr);
   end_span(*m.processor);
+  log_end_of_this_thread();
+  m.key_values->clear();
   g.bound_machine = nullptr;
   retire(*m.processor, g);
   Processor& p = release_processor(m);

@@ -19,7 +19,7 @@ inline constexpr int kMaxProgramThreads = 1000;
 
 // From now on, a thread that reaches a check waits to be adopted, though it goes on running.
 void expect_program_threads();
-// Adoption begins. Call it once the runtime is running.
+// Adoption begins. Call it on the first thread, once the runtime is running.
 void admit_program_threads();
 
 // For a failed check on a thread that is no M. Returns false unless it is a thread of a program.
@@ -32,12 +32,5 @@ void release_this_thread();
 
 // No thread is released while this is held. sysmon takes it, since it has no claim on the world.
 STW_INTERNAL inline constinit SpinLock thread_release_lock;
-
-// Waiting, as stw::blocking does it, but with a beginning and an end that need not nest. The
-// caller's roots lie above `roots`. It returns false, having done nothing, unless the caller is
-// an adopted thread that is running.
-bool begin_waiting(void* roots);
-// Does nothing unless the caller is waiting.
-void end_waiting();
 
 }  // namespace stw::rt

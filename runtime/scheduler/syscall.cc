@@ -1,5 +1,4 @@
 // stw::blocking. The goroutine's P stays its own, in kSyscall, until sysmon takes it.
-#include <memory>
 #include <mutex>
 
 #include "runtime/base/torture.h"
@@ -7,7 +6,6 @@
 #include "runtime/observe/trace.h"
 #include "runtime/roots/guests.h"
 #include "runtime/scheduler/goroutine_roots.h"
-#include "runtime/scheduler/program_threads.h"
 #include "runtime/scheduler/scheduler.h"
 #include "runtime/stop/world.h"
 
@@ -88,31 +86,7 @@ class Syscall {
   Time entered_;
 };
 
-// The wait of an adopted thread. It may outlast the frame that began it.
-alignas(Syscall) [[gnu::tls_model("initial-exec")]] constinit thread_local std::array<
-    std::byte, sizeof(Syscall)> open_wait_room{};
-[[gnu::tls_model("initial-exec")]] constinit thread_local Syscall* open_wait = nullptr;
-
 }  // namespace
-
-bool begin_waiting(void* roots) {
-  if (!holds_processor() || in_runtime()) return false;
-  const Region region;
-  Machine& m = *current_machine();
-  if (!m.goroutine->adopted) return false;
-  open_wait = new (open_wait_room.data()) Syscall(m, roots);
-  return true;
-}
-
-void end_waiting() {
-  if (open_wait == nullptr || current_machine() == nullptr) return;
-  const Region region;
-  int& error = *current_machine()->errno_location;
-  const int saved_errno = error;  // it may help the collector while it stands still
-  std::destroy_at(std::exchange(open_wait, nullptr));
-  error = saved_errno;
-}
-
 }  // namespace stw::rt
 
 void stw::detail::call_blocking(FunctionRef<void()> call) {

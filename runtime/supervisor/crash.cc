@@ -53,10 +53,7 @@ void announce(int signal) {
 
 void start_crash_reporter(void (*report)(const Crash&)) {
   report_crash = report;
-  // It blocks the signals that are sent to the process, which are for the program's own threads.
-  sigset_t sent;
-  sigfillset(&sent);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGABRT}) sigdelset(&sent, fault);
+  const sigset_t sent = sent_signals();
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kReporterStackBytes);

@@ -2,6 +2,7 @@
 #include <stwlab/run.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tests/program/program_test.h"
 
@@ -11,6 +12,17 @@ namespace {
 using ProgramFile = ProgramTest;
 
 constexpr const char* kStretch = "project/lib/stretch.h";
+
+// Of the threads that some stop found running.
+std::set<std::string> names_of_threads(const RunRecord& run) {
+  std::set<std::string> names;
+  for (const StopRecord& stop : run.stops) {
+    for (const ProcessorRecord& p : stop.ps) {
+      if (p.activity == Activity::kRunning && !p.name.empty()) names.insert(p.name);
+    }
+  }
+  return names;
+}
 
 TEST_F(ProgramFile, RunsUnderEveryPolicyAndBlamesAPthreadsLoop) {
   const std::vector<RunRecord> runs = measure("pthreads.c --deadline 1m");
@@ -29,7 +41,9 @@ TEST_F(ProgramFile, RunsUnderEveryPolicyAndBlamesAPthreadsLoop) {
 }
 
 TEST_F(ProgramFile, BlamesTheLoopOfAStandardThread) {
-  EXPECT_TRUE(blames(measure("threads.cc --preempt prologue").at(0), kStretch));
+  const RunRecord run = measure("threads.cc --preempt prologue").at(0);
+  EXPECT_TRUE(blames(run, kStretch));
+  EXPECT_TRUE(names_of_threads(run).contains("std::thread"));
 }
 
 TEST_F(ProgramFile, BlamesTheLoopOfAnOpenMpWorker) {
@@ -44,6 +58,43 @@ TEST_F(ProgramFile, WaitsHoldNoStopUp) {
   EXPECT_EQ(run.ended_by, EndedBy::kStops);
   EXPECT_FALSE(run.stops.empty());
   EXPECT_TRUE(std::ranges::none_of(run.stops, &StopRecord::timed_out));
+}
+
+TEST_F(ProgramFile, AWaitEndsHoweverItIsLeft) {
+  for (const char* way : {"longjmp", "setcontext", "throw", "cancel"}) {
+    const RunRecord run = measure(fmt::format("escapes.cc --preempt prologue -- {}", way)).at(0);
+    EXPECT_TRUE(blames(run, kStretch)) << way;
+  }
+  const RunRecord run =
+      measure("escapes.cc --preempt prologue --stops 20 --watch 200ms --deadline 10s -- inside")
+          .at(0);
+  EXPECT_EQ(run.outcome, Outcome::kOk);
+  EXPECT_TRUE(std::ranges::none_of(run.stops, &StopRecord::timed_out));
+}
+
+TEST_F(ProgramFile, AThreadHasItsOwnNameOrThatOfItsFirstFunction) {
+  std::set<std::string> names = names_of_threads(measure("named.c --preempt prologue").at(0));
+  names.erase("main");
+  EXPECT_EQ(names, (std::set<std::string>{"my name", "nameless", "standard"}));
+
+  const std::string scene = succeed("stwlab show runs.json --scene");
+  EXPECT_TRUE(mentions(scene, "  requester "));
+  EXPECT_FALSE(mentions(scene, "P0 collector"));
+}
+
+TEST_F(ProgramFile, ThreadLocalPointersAreRoots) {
+  const auto runs = measure("thread_locals.c --preempt prologue --gc boehm,parallel --verify-heap");
+  ASSERT_EQ(runs.size(), 2U);
+  for (const RunRecord& run : runs) EXPECT_EQ(run.outcome, Outcome::kOk) << run.gc;
+}
+
+TEST_F(ProgramFile, AnOwnCollectorWithABarrierFailsTheRunByName) {
+  const Answer answer = shell(
+      "stwlab run echo.c --preempt prologue --json r.json "
+      "--gc \"$DATA/../../../examples/collector/incremental.cc\" -- 0 loud");
+  EXPECT_EQ(answer.status, 1);
+  EXPECT_FALSE(mentions(answer.out, "<loud>"));
+  EXPECT_TRUE(mentions(read_runs("r.json").at(0).error, "the collector 'incremental'"));
 }
 
 TEST_F(ProgramFile, KeepsItsArgumentsInputAndOutput) {
@@ -90,6 +141,7 @@ TEST_F(ProgramFile, EachListOfArgumentsInASweepIsACell) {
 
 TEST_F(ProgramFile, RefusesWhatCannotApply) {
   refuse("stwlab run echo.c --procs 4", {"--procs", "its own threads"});
+  refuse("stwlab run echo.c --gc boehm,concurrent", {"--gc", "'concurrent'", "write barrier"});
   refuse("stwlab run idle -- 1", {"takes arguments"});
   refuse("stwlab run -- /bin/true", {"has no checks"});
   refuse("stwlab run --build make", {"needs a program"});
