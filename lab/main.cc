@@ -27,6 +27,7 @@ struct Arguments {
   std::string shard = "1/1";
   Strings program;  // what follows --
   std::string build;
+  Strings procs;
   std::int64_t runs = 1;
   std::optional<std::string> fail_above;
 };
@@ -164,6 +165,15 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
           "--fail-above", [&](const std::string& text) { args.fail_above = text; },
           "Exit with 3 on a significant rise past this")
       ->type_name("PERCENT");
+
+  CLI::App& predict = add("predict", "Project time-to-safepoint to a machine with more cores",
+                          [&] { return predict_command(args.files, args.procs, args.outputs); });
+  predict.add_option("RESULTS", args.files, "Result files with forced stops")->required();
+  predict.add_option("--procs", args.procs, "The numbers of Ps to project to; default: 8,64,256")
+      ->type_name("LIST")
+      ->allow_extra_args(false);
+  add_path(predict, "--csv", args.outputs.csv, "FILE|-", "Write a row for each cell and size");
+  predict.add_flag("--markdown", args.outputs.markdown, "Print the table in Markdown");
 
   CLI::App& check = add("check", "Run the conformance tests on a policy or a collector",
                         [&] { return check_command(args.files); });

@@ -30,6 +30,7 @@ int sweep_command(const std::string& file, const std::string& directory, const s
 int report_command(const Strings& files, const std::string& directory);
 int compare_command(const std::string& old_file, const std::string& new_file,
                     const std::optional<std::string>& fail_above);
+int predict_command(const Strings& files, const Strings& procs, const Outputs& outputs);
 int check_command(const Strings& words);
 int doctor_command();
 

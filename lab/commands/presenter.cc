@@ -21,13 +21,10 @@ Presenter::Presenter(Outputs outputs, const std::vector<fs::path>& inputs)
 std::FILE* Presenter::open(const std::string& path, const std::vector<fs::path>& inputs) {
   if (path.empty()) return nullptr;
   std::error_code unknown;
-  const bool to_stdout = path == "-" || path == "/dev/stdout";
+  const bool to_stdout = checked_output(path, inputs) == "-";
   const std::string resolved =
       to_stdout ? "-" : fs::weakly_canonical(fs::absolute(path), unknown).string();
   if (contains(paths_, resolved)) Word{path, ""}.reject("is given for two outputs");
-  for (const fs::path& input : inputs) {
-    if (fs::equivalent(input, path, unknown)) Word{path, ""}.reject("is an input too");
-  }
   paths_.push_back(resolved);
   return files_.emplace_back(to_stdout ? "-" : path).get();
 }
@@ -100,6 +97,14 @@ Dataset load_results(const Strings& files, bool with_utilisation,
                    "; give the sweep's other shards too");
   }
   return dataset;
+}
+
+std::string checked_output(const std::string& path, const std::vector<fs::path>& inputs) {
+  std::error_code unknown;
+  for (const fs::path& input : inputs) {
+    if (fs::equivalent(input, path, unknown)) Word{path, ""}.reject("is an input too");
+  }
+  return path == "/dev/stdout" ? "-" : path;
 }
 
 void report_faults(const Dataset& dataset) {

@@ -43,6 +43,8 @@ class Presenter {
 Dataset load_results(const Strings& files, bool with_utilisation = false,
                      std::vector<FileSummary>* summaries = nullptr,
                      StopObserver* observer = nullptr);
+// The path, or "-" for standard output. Throws BadInput if it is one of the inputs.
+std::string checked_output(const std::string& path, const std::vector<fs::path>& inputs);
 // Prints each fault on standard error.
 void report_faults(const Dataset& dataset);
 

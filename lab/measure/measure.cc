@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "harness/runner/request.h"
 #include "lab/analysis/cost.h"
+#include "lab/measure/guard_cost.h"
 #include "lab/measure/machine.h"
 #include "lab/measure/progress.h"
 #include "lab/program/launch.h"
@@ -175,6 +177,7 @@ RunRecord measure_one(const Job& job, const std::function<void(std::string_view)
 Values measure_context() {
   Values context = describe_machine();
   if (const auto floor = measure_idle_floor()) context["idle_floor_ns"] = *floor;
+  if (const auto cost = measure_guard_cost()) context["guard_ns"] = std::round(*cost * 10) / 10;
   return context;
 }
 
