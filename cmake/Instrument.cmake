@@ -1,8 +1,8 @@
 # How checked code is compiled and linked. The flags are written once, here, and reach three users:
-# the targets stwlab::entry, stwlab::loop and stwlab::page, the installed package, and the files
+# a target such as stwlab::entry for each instrumentation, the installed package, and the files
 # in lib/stwlab/flags with which the stwlab command compiles a user's files.
 
-set(STWLAB_INSTRUMENTATIONS entry loop page)
+set(STWLAB_INSTRUMENTATIONS entry loop page hotspot patch)
 set(STWLAB_DEFAULT_POLL_SPACING 250)
 
 include("${CMAKE_CURRENT_LIST_DIR}/Wrapped.cmake")
@@ -32,7 +32,7 @@ set(program_compile_flags ${check_flags} -fplugin-arg-stwcheck-program -DSTWLAB_
 # linker's, so that the compiler ignores it in silence when it does not link.
 set(program_link_flags
   --push-state --no-as-needed "@PREFIX@/lib/libstwlab-program.so" "@PREFIX@/lib/libstwlab.so" --pop-state
-  "-rpath=@PREFIX@/lib" -znow --wrap=pthread_sigmask --wrap=sigprocmask --wrap=vfork)
+  "-rpath=@PREFIX@/lib" -znow -znodelete --wrap=pthread_sigmask --wrap=sigprocmask --wrap=vfork)
 list(TRANSFORM program_link_flags PREPEND "-Xlinker;")
 
 # GCC takes a plug-in's arguments only after the plug-in, so a target sets them as properties.
@@ -108,16 +108,18 @@ stwlab_locate_flags(link_flags ${link_flags})
 target_link_options(stwlab_link_rules INTERFACE ${link_flags})
 
 foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
-  set(flags ${common_compile_flags} -fplugin-arg-stwcheck-instrumentation=${name})
-  set(definitions "STWLAB_INSTRUMENTATION=\"${name}\"")
-  if(name STREQUAL "page")
-    list(APPEND definitions STWLAB_PAGE_POLLS)
+  set(own_flags -fplugin-arg-stwcheck-instrumentation=${name})
+  if(name STREQUAL "patch")
+    list(APPEND own_flags -mno-red-zone)  # A patched site is a call, wherever it is.
   endif()
+  set(flags ${common_compile_flags} ${own_flags})
+  set(definitions "STWLAB_INSTRUMENTATION=\"${name}\"")
+  string(TOUPPER "STWLAB_${name}_POLLS" kind_of_poll)
+  list(APPEND definitions ${kind_of_poll})
 
   list(TRANSFORM definitions PREPEND -D OUTPUT_VARIABLE definition_flags)
   stwlab_write_flags(${name} ${command_compile_flags} ${flags} ${definition_flags})
-  stwlab_write_flags(program-${name} ${program_compile_flags}
-    -fplugin-arg-stwcheck-instrumentation=${name} ${definition_flags})
+  stwlab_write_flags(program-${name} ${program_compile_flags} ${own_flags} ${definition_flags})
 
   # The checks without the runtime, for the plug-in's own tests and benchmarks.
   add_library(stwlab_${name}_checks INTERFACE)
@@ -132,8 +134,8 @@ foreach(name IN LISTS STWLAB_INSTRUMENTATIONS)
 endforeach()
 add_library(stwlab::stwlab ALIAS stwlab_entry)
 
-# Builds lib/stwlab/workloads/{entry,loop,page}/NAME.so, as the targets workload_NAME_entry and so
-# on. The target workload_NAME builds all three, and stwlab_workloads every workload.
+# Builds lib/stwlab/workloads/INSTRUMENTATION/NAME.so, as the targets workload_NAME_entry and so
+# on. The target workload_NAME builds them all, and stwlab_workloads every workload.
 add_custom_target(stwlab_workloads)
 function(stwlab_add_workload name source)
   # ccache's base_dir shows the compiler this path instead of the absolute one.

@@ -51,6 +51,7 @@ StopRecord read_stop(const rt::StopEntry& entry, Time origin) {
   stop.stopped_ns = between(entry.stopped, entry.restarting);
   stop.work = entry.work;
   stop.signals = {entry.signals_sent, entry.refused_foreign_code, entry.refused_runtime};
+  stop.patched_sites = entry.patched_sites;
   stop.pause_ns = stop.ttsp_ns + stop.stopped_ns;
   stop.ps.reserve(rt::processors_in_use());
   for (int id = 0; id < rt::processors_in_use(); ++id) {

@@ -98,8 +98,7 @@ void claim_process() {
 
 Result run_with(const Config& config, const rt::Settings& settings,
                 const std::function<void()>& main) {
-  const std::string problem =
-      rt::instrumentation_problem(settings.policy->traits().instrumentation);
+  const std::string problem = rt::instrumentation_problem(settings.policy->traits());
   if (!problem.empty()) {
     throw std::invalid_argument(
         fmt::format("the policy '{}' cannot run: {}", config.preempt, problem));

@@ -4,7 +4,11 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <ranges>
 #include <utility>
+
+#include "runtime/mutator/patch_sites.h"
 
 extern "C" void stw_begin_stack();
 
@@ -113,13 +117,29 @@ bool is_whole(Dwfl* session, const std::vector<std::uintptr_t>& addresses,
          FrameRule(session, addresses.back()).starts_thread();
 }
 
+// Code that can be patched is mapped from a copy, which libdw would take for a module of its own.
+// So its line is given the file of the next one that has a file, which is the same object's data.
+std::string own_maps() {
+  std::vector<std::string> lines;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) lines.push_back(line + "\n");
+  std::string all;
+  std::string next_file;
+  for (std::string& line : lines | std::views::reverse) {
+    const std::size_t range_end = line.find(' ');
+    if (rt::is_remapped_text(std::stoull(line, nullptr, 16))) {
+      line = line.substr(0, range_end) + next_file;
+    } else if (line.find('/') != std::string::npos) {
+      next_file = line.substr(range_end);
+    }
+  }
+  for (const std::string& line : lines) all += line;
+  return all;
+}
+
 }  // namespace
 
-Unwinder::Unwinder() : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
-  dwfl_linux_proc_report(session(), getpid());
-  dwfl_report_end(session(), nullptr, nullptr);
-  dwfl_attach_state(session(), nullptr, getpid(), &kThreadCallbacks, &current_);
-}
+Unwinder::Unwinder() : Unwinder(own_maps()) {}
 
 Unwinder::Unwinder(std::string maps) : session_(dwfl_begin(&kFileCallbacks), dwfl_end) {
   if (std::FILE* text = fmemopen(maps.data(), maps.size(), "r")) {

@@ -13,16 +13,20 @@
 #define SIGNAL 1
 #define ADAPTIVE 2
 #define SYSMON 3
+#define PATCH 4
+#define HOTSPOT 5
 
 #define stopper_asks (POLICY != SYSMON)
 #define uses_signals (POLICY == SIGNAL || POLICY == ADAPTIVE)
+#define patches (POLICY == PATCH || POLICY == ADAPTIVE)
 
 mtype = {
   Idle, Running, Syscall, Stopped, /* A P's state. */
   Calls, CallFreeLoop, ForeignCode, /* Where a goroutine is. */
   no_fault, epoch_read_too_early, no_look_after_syscall, no_look_after_restart,
   roots_saved_too_late, unnumbered_syscall, retake_without_swap, retake_without_hand_off, no_retry,
-  no_claim, silent_departure, giving_up_wakes_nobody, signal_during_syscall, signal_every_time
+  no_claim, silent_departure, giving_up_wakes_nobody, signal_during_syscall, signal_every_time,
+  restore_while_held
 };
 
 typedef Processor {
@@ -39,6 +43,7 @@ typedef Machine {
   byte offered;
   bool in_global_queue;
   bool tripped; /* Its guard holds StackPreempt. */
+  bool armed; /* Its own poll, under HOTSPOT. */
   bool in_runtime;
   bool in_syscall;
   bool signal_requests;
@@ -56,6 +61,8 @@ Processor ps[PS];
 Machine ms[MS];
 byte epoch, awaited, sleepers, wake_ups;
 bool claimed;
+byte holders; /* Of the patched sites. */
+bool patched;
 
 bool world_is_stopped;
 byte moves_left = MOVES;
@@ -72,6 +79,7 @@ hidden byte goroutines_stand_still, one_thread_per_p, no_p_is_lost, no_wake_up_i
 
 #include "world.pml"
 #include "signals.pml"
+#include "polls.pml"
 #include "stopper.pml"
 #include "threads.pml"
 

@@ -5,14 +5,14 @@
 /* Whether the policy has no way to reach this goroutine, so that the deadline must end the stop. */
 #define is_holdout(m) \
   (!stopper_asks || (POLICY == PROLOGUE && m.place != Calls) || \
-   (POLICY == SIGNAL && m.place == ForeignCode))
+   (POLICY != ADAPTIVE && m.place == ForeignCode))
 
 #define all_roots_saved (!ms[0].roots_unsaved && !ms[1].roots_unsaved && !ms[2].roots_unsaved)
 
 inline retry() {
   if
   :: stopper_asks && FAULT != no_retry ->
-     trip_guard(other); preempt_by_signal(other, POLICY == ADAPTIVE)
+     ask(other); preempt_by_signal(other, POLICY == ADAPTIVE)
   :: else
   fi
 }
@@ -74,7 +74,8 @@ inline stop_the_world() {
      atomic { require(one_stop_at_a_time, !is_stopping(epoch)); epoch++ }
      if
      :: ps[other].state == Running ->
-        if :: stopper_asks -> trip_guard(other) :: else fi;
+        if :: stopper_asks -> ask(other) :: else fi;
+        hold();
         if /* `adaptive` signals at once only a goroutine that needed it last time. */
         :: POLICY != SIGNAL
         :: uses_signals -> preempt_by_signal(other, POLICY == ADAPTIVE)
@@ -83,6 +84,7 @@ inline stop_the_world() {
      :: else -> arrived = true
      fi;
      if :: arrived -> collect() :: else fi;
+     withdraw();
      restart();
      atomic { claimed = false; arrived = false; retried_early = false; retried_at_rest = false }
      resume_goroutine()

@@ -13,7 +13,7 @@ inline arm_guard() {
 
 proctype thread(byte me) {
   byte p, number, target, seen_epoch, seen_wake_ups;
-  bool sends, lands, arrived, retried_early, retried_at_rest;
+  bool sends, lands, arrived, retried_early, retried_at_rest, holds;
 
   if :: self.processor == NONE -> goto find_processor :: else -> resume_goroutine() fi;
 
@@ -22,7 +22,7 @@ run_goroutine:
   /* Once the moves are used up, the goroutine loops here for ever, unless something reaches it. */
 end_running:
   if
-  :: atomic { self.tripped && self.place == Calls -> self.in_runtime = true }
+  :: atomic { fails_a_check -> self.in_runtime = true; self.armed = false }
      goto answer_mark
   :: atomic {
        self.signal_pending ->
@@ -101,7 +101,7 @@ end_waiting:
 
 proctype sysmon() {
   byte p, number, target;
-  bool sends;
+  bool sends, holds;
 end:
   do
   :: atomic {
@@ -121,7 +121,7 @@ end:
      if :: FAULT != retake_without_hand_off -> hand_off(p) :: else fi;
      p = 0
   :: atomic { move(true); if :: p = 0 :: p = 1 fi; ps[p].slice_is_over = true }
-     if :: ps[p].state == Running -> trip_guard(p); preempt_by_signal(p, false) :: else fi;
+     if :: ps[p].state == Running -> trip_guard(p); end_slice(p) :: else fi;
      p = 0
   od
 }

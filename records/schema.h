@@ -110,6 +110,7 @@ void fields(Is<StopRecord> auto& stop, auto&& field) {
   field("signals_sent", stop.signals.sent, kIfSet);
   field("signals_refused_foreign_code", stop.signals.refused_foreign_code, kIfSet);
   field("signals_refused_runtime", stop.signals.refused_runtime, kIfSet);
+  field("patched_sites", stop.patched_sites, kIfSet);
   field("holdout", stop.holdout, kAlways);
   field("ps", stop.ps, kAlways);
 }

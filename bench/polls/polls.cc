@@ -20,13 +20,18 @@
 
 // Stand-ins for the runtime. The guard stays zero, so no check is taken.
 extern "C" void stw_register_code(const char*, void (*)(), void*, void*, void*) {}
+extern "C" void stw_register_patch_sites(void*, void*) {}
 extern "C" void stw_morestack() { std::abort(); }
+extern "C" {
+__thread const void* stw_thread_poll = &stderr;
+}
 
 namespace stw::bench {
 namespace {
 
-constexpr std::array kChecks = {"none", "entry", "loop", "page"};
+constexpr std::array kChecks = {"none", "entry", "loop", "page", "hotspot", "patch"};
 constexpr std::array kOffsets = {KERNEL_OFFSETS};
+constexpr std::chrono::microseconds kWarmUp(500);
 
 struct Build {
   std::size_t checks;  // An index into kChecks.
@@ -66,8 +71,12 @@ Row measure(benchmark::State& state, const std::vector<Build>& builds, std::size
   for ([[maybe_unused]] auto iteration : state) {
     for (std::size_t build = 0; build < builds.size(); ++build) {
       const auto run = builds[build].kernels[index].run;
-      // This run also warms the caches and predictors for the timed one.
-      if (run(inputs) != checksum) throw std::runtime_error("the checks changed a kernel's result");
+      // Predictors take several runs to settle: after one, identical loops can differ by half.
+      const auto warm = std::chrono::steady_clock::now() + kWarmUp;
+      do {
+        if (run(inputs) != checksum)
+          throw std::runtime_error("the checks changed a kernel's result");
+      } while (std::chrono::steady_clock::now() < warm);
       const auto start = std::chrono::steady_clock::now();
       run(inputs);
       times[build].push_back(
@@ -108,8 +117,8 @@ Row mean_without_gains(std::vector<Row> rows) {
 void print_table(std::vector<Row> rows) {
   rows.insert(rows.end(), {mean_of(rows), mean_without_gains(rows)});
 
-  fmt::print("| kernel | {} |\n|---|--:|--:|--:|\n",
-             fmt::join(kChecks.begin() + 1, kChecks.end(), " | "));
+  fmt::print("| kernel | {} |\n|---{}|\n", fmt::join(kChecks.begin() + 1, kChecks.end(), " | "),
+             fmt::join(std::vector<std::string>(kChecks.size() - 1, "|--:"), ""));
   for (const Row& row : rows) {
     fmt::print("| {} |", row.kernel);
     for (std::size_t checks = 1; checks < kChecks.size(); ++checks) {

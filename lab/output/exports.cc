@@ -176,19 +176,19 @@ constexpr std::string_view kStopColumns =
     "at_ns,reason,timed_out,running_ps,ttsp_ns,stopped_ns,restart_ns,pause_ns,mark_ns,sweep_ns,"
     "lazy_sweep_ns,phase,cycle,heap_bytes,live_bytes,signals_sent,signals_refused_foreign_code,"
     "signals_refused_runtime,holdout_goroutine,holdout_name,holdout_cause,holdout_function,"
-    "holdout_file,holdout_line,arrived_ns,resumed_ns,roots_ns";
+    "holdout_file,holdout_line,arrived_ns,resumed_ns,roots_ns,patched_sites";
 
 void stop_rows(const RunRecord& run, const std::function<void(const std::string&)>& put_row) {
   for (const StopRecord& stop : run.stops) {
     const CollectorWork& work = stop.work;
-    put_row(fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}",
-                        stop.at_ns, name_of(stop.reason), stop.timed_out, stop.running_ps,
-                        stop.ttsp_ns, stop.stopped_ns, stop.restart_ns, stop.pause_ns, work.mark_ns,
-                        work.sweep_ns, work.lazy_sweep_ns, name_of(work.phase), work.cycle,
-                        work.heap_bytes, work.live_bytes, stop.signals.sent,
-                        stop.signals.refused_foreign_code, stop.signals.refused_runtime,
-                        holdout_columns(stop.holdout), per_p(stop, &ProcessorRecord::arrived_ns),
-                        per_p(stop, &ProcessorRecord::resumed_ns), work.roots_ns));
+    put_row(fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", stop.at_ns,
+        name_of(stop.reason), stop.timed_out, stop.running_ps, stop.ttsp_ns, stop.stopped_ns,
+        stop.restart_ns, stop.pause_ns, work.mark_ns, work.sweep_ns, work.lazy_sweep_ns,
+        name_of(work.phase), work.cycle, work.heap_bytes, work.live_bytes, stop.signals.sent,
+        stop.signals.refused_foreign_code, stop.signals.refused_runtime,
+        holdout_columns(stop.holdout), per_p(stop, &ProcessorRecord::arrived_ns),
+        per_p(stop, &ProcessorRecord::resumed_ns), work.roots_ns, stop.patched_sites));
   }
 }
 
@@ -217,6 +217,7 @@ std::string log_line(const StopRecord& stop, std::size_t number) {
       line += "->" + format_size(static_cast<double>(work.live_bytes));
     }
   }
+  if (stop.patched_sites > 0) line += ", " + count_of(stop.patched_sites, "patched site");
   if (stop.signals.sent > 0) line += ", " + count_of(stop.signals.sent, "signal");
   if (stop.holdout) line += ", last " + describe_holdout(*stop.holdout);
   return line + "\n";

@@ -245,7 +245,7 @@ Strings toolchain_flags(const std::string& name) {
 
 Strings plugin_flags(const Build& build) {
   if (build.is_baseline) return {"-fplugin-arg-stwcheck-baseline"};
-  if (build.poll_spacing == 0) return {};
+  if (build.poll_spacing.empty()) return {};
   return {fmt::format("-fplugin-arg-stwcheck-spacing={}", build.poll_spacing)};
 }
 

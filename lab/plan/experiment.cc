@@ -42,8 +42,9 @@ std::vector<Option> make_options() {
       {"retry-period", Kind::kDuration, "How often the stopper asks a late P again",
        "retry_period_ns", defaults.retry_period.count(), 1e3, kDayNs},
       {"poll-spacing", Kind::kCount,
-       "Instructions between two polls of an inner loop; default: the plug-in's", "poll_spacing",
-       derived, 1, 1'000'000},
+       "Instructions between two polls of an inner loop, or `never` in counted loops; default: the "
+       "plug-in's",
+       "poll_spacing", derived, 1, 1'000'000},
       {"stack-size", Kind::kSize, "Largest stack of a goroutine", "stack_size_bytes",
        static_cast<std::int64_t>(defaults.stack_size), 0x1p18, 0x1p34},
       {"pin", Kind::kSwitch, "Bind running Ms to CPUs", "pin", false},
@@ -82,6 +83,7 @@ std::string Option::unit_key() const { return kind == Kind::kDuration ? name + "
 
 Value Option::parse(const Word& word) const {
   if (name == "watch" && trim(word.text) == kWatchToTheEnd) return std::string(kWatchToTheEnd);
+  if (name == "poll-spacing" && trim(word.text) == kNeverPoll) return std::string(kNeverPoll);
   Value value;
   switch (kind) {
     case Kind::kName:

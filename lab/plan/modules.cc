@@ -83,7 +83,7 @@ Module module_for(const Source& source, const Build& build) {
   if (source.built_in.empty()) return compile(source, build);
 
   Module module{prebuilt(build.instrumentation) / (source.built_in + ".so"), "", ""};
-  const bool as_shipped = build == Build{build.instrumentation, 0, "", ""};
+  const bool as_shipped = build == Build{build.instrumentation, "", "", ""};
   if (!as_shipped || !fs::exists(module.path)) module = compile(source, build);
   module.source_hash = built_in_hash(source);
   return module;

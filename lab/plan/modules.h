@@ -25,13 +25,21 @@ struct Source {
   bool is_program() const { return kind != SourceKind::kModule; }
 };
 
-inline Strings instrumentations() { return {"entry", "loop", "page"}; }
+inline Strings instrumentations() { return {"entry", "loop", "page", "hotspot", "patch"}; }
 // In place of an instrumentation: without the plug-in, as a policy or a collector is compiled.
 inline constexpr const char* kUnchecked = "unchecked";
 
+// As a poll spacing: counted loops get no polls.
+inline constexpr const char* kNeverPoll = "never";
+// The value of the option, as a Build holds it.
+inline std::string spacing_text(const Value& spacing) {
+  const auto* count = std::get_if<std::int64_t>(&spacing);
+  return count == nullptr ? kNeverPoll : *count == 0 ? "" : std::to_string(*count);
+}
+
 struct Build {
   std::string instrumentation = "entry";
-  std::int64_t poll_spacing = 0;  // 0: the plug-in's default
+  std::string poll_spacing;  // as the plug-in takes it; empty for its default
   std::string cxxflags;
   std::string ldflags;
   // The next two are for --cost. A baseline has the plug-in's barriers, and none of its checks.

@@ -62,8 +62,8 @@ class Planner {
   Build build_for(const RunRecord& run) const {
     Build build;
     build.instrumentation = choices_.policy_of(run).instrumentation;
-    if (build.instrumentation != "entry") {
-      build.poll_spacing = value_of<std::int64_t>(run.settings, "poll_spacing");
+    if (build.instrumentation != "entry" && build.instrumentation != "patch") {
+      build.poll_spacing = spacing_text(run.settings.at("poll_spacing"));
     }
     build.cxxflags = value_of<std::string>(run.settings, "cxxflags");
     build.ldflags = value_of<std::string>(run.settings, "ldflags");

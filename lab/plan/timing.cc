@@ -41,7 +41,7 @@ PlannedCell baseline_of(PlannedCell cell) {
   request.preempt_source.reset();
   leave_unset(request, "poll_spacing");
   cell.build.instrumentation = Build{}.instrumentation;
-  cell.build.poll_spacing = 0;
+  cell.build.poll_spacing.clear();
   cell.build.is_baseline = true;
   return cell;
 }

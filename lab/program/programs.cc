@@ -160,14 +160,16 @@ std::vector<RunRecord> runtimes_for_program(const Experiment& experiment, const 
 
   const std::string built_with = instrumentation_of(source.directory / source.file).value_or("no");
   std::erase_if(runtimes, [&](const RunRecord& runtime) {
-    const std::string& needed = choices.policy_of(runtime).instrumentation;
-    if (needed != built_with && experiment.options.contains("preempt")) {
+    const Registered& policy = choices.policy_of(runtime);
+    const std::string& needed = policy.instrumentation;
+    const bool fits = can_run(needed, policy.reach.value_or(Reach::kFunctionEntries), built_with);
+    if (!fits && experiment.options.contains("preempt")) {
       reject(experiment,
              fmt::format(
                  "{} has {} checks, and the policy {} needs it built with --instrumentation={}",
                  in_quotes(source.file.string()), built_with, in_quotes(runtime.preempt), needed));
     }
-    return needed != built_with;
+    return !fits;
   });
   return runtimes;
 }

@@ -30,7 +30,7 @@ std::string build_variables() {
 
 Strings wrapper_options(const Build& build) {
   Strings options{"--instrumentation=" + build.instrumentation};
-  if (build.poll_spacing != 0)
+  if (!build.poll_spacing.empty())
     options.push_back(fmt::format("--poll-spacing={}", build.poll_spacing));
   if (build.is_baseline) options.emplace_back("--baseline");
   return options;

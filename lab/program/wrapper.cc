@@ -44,7 +44,7 @@ Build take_options(Strings& arguments) {
       }
       build.instrumentation = value.text;
     } else if (name == "--poll-spacing") {
-      build.poll_spacing = std::get<std::int64_t>(option_named("poll-spacing").parse(value));
+      build.poll_spacing = spacing_text(option_named("poll-spacing").parse(value));
     } else if (name == "--baseline") {
       build.is_baseline = true;
     } else {

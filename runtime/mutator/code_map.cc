@@ -9,7 +9,7 @@ namespace stw::rt {
 namespace {
 
 // Written under the loader's lock, by static constructors.
-std::array<CodeObject, 256> objects;
+std::array<CodeObject, kMaxCheckedObjects> objects;
 std::atomic<std::size_t> object_count;
 AddressRange runtime_text;
 

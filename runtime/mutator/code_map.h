@@ -18,6 +18,8 @@ struct AddressRange {
   std::uintptr_t end = 0;
 };
 
+inline constexpr std::size_t kMaxCheckedObjects = 256;
+
 // A module, or an executable that embeds the runtime.
 struct CodeObject {
   AddressRange text;

@@ -64,6 +64,7 @@ struct alignas(kCacheLineBytes) StopEntry {
   bool by_requester;  // of forced stops
   CollectorWork work;
   const Diagnosis* diagnosis;
+  std::uint32_t patched_sites;
   std::atomic<std::uint32_t> signals_sent;
   std::atomic<std::uint32_t> refused_foreign_code;
   std::atomic<std::uint32_t> refused_runtime;

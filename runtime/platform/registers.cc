@@ -1,10 +1,12 @@
 #include "runtime/platform/registers.h"
 
 #include <cpuid.h>
+#include <stwlab/runtime/code.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <string_view>
 
 extern "C" {
 void stw_morestack_from_poll();
@@ -80,6 +82,13 @@ void Interrupted::finish_syscall(long number) {
 bool Interrupted::at_page_poll() const {
   const auto* code = reinterpret_cast<const char*>(pc());
   return code[0] == STW_PAGE_POLL_OPCODE[0] && code[1] == STW_PAGE_POLL_OPCODE[1];
+}
+
+bool Interrupted::at_thread_poll() const {
+  // A jump to the address that the poll reads faults there too, and then no code can be read.
+  if (registers_[REG_R11] != STW_ARMED_POLL || pc() == STW_ARMED_POLL) return false;
+  return std::string_view(reinterpret_cast<const char*>(pc()), kThreadPollBytes) ==
+         STW_THREAD_POLL_CODE;
 }
 
 void Interrupted::skip(std::size_t instruction_bytes) {

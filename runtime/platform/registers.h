@@ -50,6 +50,7 @@ class Interrupted {
   void finish_syscall(long number);
 
   bool at_page_poll() const;
+  bool at_thread_poll() const;
 
   // Has the handler return past the instruction that faulted.
   void skip(std::size_t instruction_bytes);

@@ -9,42 +9,21 @@
 namespace stw::plugin {
 namespace {
 
-using Blocks = std::set<basic_block>;
-
-// Whether `statement` calls a function that certainly starts with a check. One that the linker
-// could take from another file might have been compiled without.
 bool is_checked_call(gimple* statement) {
-  tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
-  if (!callee) return false;
-  if (callee == current_function_decl) return true;
-  const cgraph_node* node = cgraph_node::get(callee);
-  return node && !node->alias && DECL_INITIAL(callee) && gets_checks(callee) &&
-         decl_binds_to_current_def_p(callee);
+  return is_gimple_call(statement) && starts_with_check(gimple_call_fndecl(statement));
 }
 
-Blocks blocks_with_checked_calls() {
+// Where functions poll as they return, a call that can end in a `catch` or a longjmp is no check.
+Blocks blocks_with_checked_calls(bool polls_are_at_returns) {
   Blocks blocks;
   basic_block block;
   FOR_EACH_BB_FN(block, cfun) {
     for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+      if (polls_are_at_returns && stmt_ends_bb_p(gsi_stmt(at))) continue;
       if (is_checked_call(gsi_stmt(at))) blocks.insert(block);
     }
   }
   return blocks;
-}
-
-// Whether some way from the target of `back` to its source avoids all of `checked`.
-bool closes_unchecked_cycle(edge back, const Blocks& checked) {
-  Blocks seen;
-  std::vector<basic_block> pending{back->src};
-  while (!pending.empty()) {
-    basic_block block = pending.back();
-    pending.pop_back();
-    if (checked.contains(block) || !seen.insert(block).second) continue;
-    if (block == back->dest) return true;
-    for (edge in : block->preds) pending.push_back(in->src);
-  }
-  return false;
 }
 
 // GCC models a longjmp as a jump to a dispatcher block, which leads to every setjmp. No statement
@@ -78,6 +57,29 @@ std::vector<edge> back_edges() {
 
 }  // namespace
 
+bool starts_with_check(tree callee) {
+  if (!callee || TREE_CODE(callee) != FUNCTION_DECL) return false;
+  if (callee == current_function_decl) return true;
+  const cgraph_node* node = cgraph_node::get(callee);
+  return node && !node->alias && DECL_INITIAL(callee) && gets_checks(callee) &&
+         decl_binds_to_current_def_p(callee);
+}
+
+bool closes_unchecked_cycle(edge back, const Blocks& checked, const std::set<edge>& polled) {
+  Blocks seen;
+  std::vector<basic_block> pending{back->src};
+  while (!pending.empty()) {
+    basic_block block = pending.back();
+    pending.pop_back();
+    if (checked.contains(block) || !seen.insert(block).second) continue;
+    if (block == back->dest) return true;
+    for (edge in : block->preds) {
+      if (!polled.contains(in)) pending.push_back(in->src);
+    }
+  }
+  return false;
+}
+
 location_t line_before(edge way) {
   for (;; way = single_pred_edge(way->src)) {
     if (LOCATION_LOCUS(way->goto_locus) != UNKNOWN_LOCATION) return way->goto_locus;
@@ -89,7 +91,7 @@ location_t line_before(edge way) {
 }
 
 void poll_cycles(Check poll, const Blocks& spared) {
-  Blocks checked = blocks_with_checked_calls();
+  Blocks checked = blocks_with_checked_calls(poll == Check::kThread);
   std::vector<std::pair<basic_block, location_t>> polls;
   for (edge back : back_edges()) {
     basic_block head = back->dest;

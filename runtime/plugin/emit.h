@@ -1,5 +1,5 @@
 // The instructions of a check. runtime/platform holds the other side: stw_morestack, and the
-// fault handler for the polling page.
+// fault handler for the polls that fault.
 #pragma once
 
 #include "runtime/plugin/gcc.h"
@@ -7,8 +7,10 @@
 namespace stw::plugin {
 
 enum class Check {
-  kGuard,  // Compares the stack pointer with the guard.
-  kPage,   // Reads the polling page.
+  kGuard,   // Compares the stack pointer with the guard.
+  kPage,    // Reads the polling page.
+  kThread,  // Reads through the thread's poll word.
+  kReturn,  // Tests whether that word is armed.
 };
 
 // Puts a check at the start of `block`, which keeps its PHIs and incoming edges.

@@ -1,5 +1,7 @@
 #include "runtime/plugin/options.h"
 
+#include "runtime/plugin/polls.h"
+
 namespace stw::plugin {
 namespace {
 
@@ -8,20 +10,23 @@ constexpr unsigned kMostSpacing = 1'000'000;
 std::optional<Check> parse_instrumentation(const std::string& name) {
   if (name == "loop") return Check::kGuard;
   if (name == "page") return Check::kPage;
-  if (name != "entry") {
-    error("stwlab: unknown instrumentation %qs; the choices are entry, loop and page",
-          name.c_str());
+  if (name == "hotspot") return Check::kThread;
+  if (name != "entry" && name != "patch") {
+    error(
+        "stwlab: unknown instrumentation %qs; the choices are entry, loop, page, hotspot and patch",
+        name.c_str());
   }
   return std::nullopt;
 }
 
 unsigned parse_spacing(const std::string& text) {
+  if (text == "never") return kNever;
   unsigned spacing = 0;
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, spacing).ptr != end || spacing < 1 ||
       spacing > kMostSpacing) {
-    error("stwlab: the poll spacing must be a whole number from 1 to %u, not %qs", kMostSpacing,
-          text.c_str());
+    error("stwlab: the poll spacing must be a whole number from 1 to %u, or %qs, not %qs",
+          kMostSpacing, "never", text.c_str());
   }
   return spacing;
 }
@@ -35,6 +40,7 @@ Options parse_options(const plugin_name_args& arguments) {
     const std::string value = arguments.argv[i].value ? arguments.argv[i].value : "";
     if (key == "instrumentation") {
       options.poll = parse_instrumentation(value);
+      options.patch_sites = value == "patch";
     } else if (key == "spacing") {
       options.spacing = parse_spacing(value);
     } else if (key == "allow-thread-local") {

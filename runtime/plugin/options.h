@@ -6,8 +6,9 @@
 namespace stw::plugin {
 
 struct Options {
-  // What polls a loop. Under the instrumentation `entry`, nothing does.
+  // What polls a loop. Under the instrumentations `entry` and `patch`, nothing does.
   std::optional<Check> poll;
+  bool patch_sites = false;
   // About how many instructions a loop may run between two polls.
   unsigned spacing = STWLAB_DEFAULT_POLL_SPACING;
   // The baseline of --cost: the same code in every other way, with no check and no poll.

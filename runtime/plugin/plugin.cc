@@ -19,6 +19,8 @@
 #include "runtime/plugin/unchecked.h"
 
 #include <plugin-version.h>
+#include "runtime/plugin/patch_sites.h"
+#include "runtime/plugin/return_polls.h"
 
 // GCC loads no plug-in without this symbol.
 int plugin_is_GPL_compatible;
@@ -27,6 +29,7 @@ namespace stw::plugin {
 namespace {
 
 Options options;
+bool gets_patch_sites;  // the function that is being compiled
 
 // Runs after inlining and vectorisation, so checked code is optimised as unchecked code is.
 class InsertChecks : public gimple_opt_pass {
@@ -46,8 +49,14 @@ class InsertChecks : public gimple_opt_pass {
   }
 
   unsigned execute(function* current) override {
+    // A site may land between finding the address of errno and using it, where a goroutine must not
+    // change threads. Polls are placed early enough to keep clear of that.
+    gets_patch_sites = options.patch_sites && !uses_errno();
+    if (options.patch_sites && !gets_patch_sites)
+      insert_polls(Check::kGuard, STWLAB_DEFAULT_POLL_SPACING);
     if (options.poll) insert_polls(*options.poll, options.spacing);
     free_dominance_info(CDI_DOMINATORS);
+    if (options.poll == Check::kThread) poll_returns();
     emit_check(Check::kGuard, split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(current))),
                DECL_SOURCE_LOCATION(current->decl));
     loops_state_set(LOOPS_NEED_FIXUP);
@@ -55,30 +64,29 @@ class InsertChecks : public gimple_opt_pass {
   }
 };
 
-// Runs on unchecked functions too, since a signal can stop them and an allocation can collect.
-class KeepBasesAlive : public gimple_opt_pass {
+// A pass that is one call, for every function.
+template <class Kind>
+class Step : public Kind {
  public:
-  KeepBasesAlive()
-      : gimple_opt_pass(
-            {GIMPLE_PASS, "stwkeep", OPTGROUP_NONE, TV_NONE, PROP_cfg | PROP_ssa, 0, 0, 0, 0}, g) {}
+  Step(const char* dump_name, void (*step)())
+      : Kind({kIsRtl ? RTL_PASS : GIMPLE_PASS, dump_name, OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0},
+             g),
+        step_(step) {}
 
   unsigned execute(function*) override {
-    keep_bases_alive();
+    step_();
     return 0;
   }
+
+ private:
+  static constexpr bool kIsRtl = std::is_same_v<Kind, rtl_opt_pass>;
+
+  void (*step_)();
 };
 
-// Runs when no instruction will be moved or copied any more.
-class DescribeSlowPaths : public rtl_opt_pass {
- public:
-  DescribeSlowPaths()
-      : rtl_opt_pass({RTL_PASS, "stwunwind", OPTGROUP_NONE, TV_NONE, 0, 0, 0, 0, 0}, g) {}
-
-  unsigned execute(function*) override {
-    describe_slow_paths();
-    return 0;
-  }
-};
+void place_sites_if_wanted() {
+  if (std::exchange(gets_patch_sites, false)) place_patch_sites();
+}
 
 void insert_pass(const char* plugin, opt_pass* pass, const char* before) {
   register_pass_info place = {pass, before, 1, PASS_POS_INSERT_BEFORE};
@@ -157,7 +165,12 @@ int plugin_init(plugin_name_args* arguments, plugin_gcc_version* version) {
     insert_pass(name, make_thread_ties_pass(), "optimized");
   }
   insert_pass(name, new InsertChecks, "optimized");
-  insert_pass(name, new KeepBasesAlive, "optimized");
-  insert_pass(name, new DescribeSlowPaths, "shorten");
+  // This is for unchecked functions too, since a signal can stop them and an allocation can
+  // collect.
+  insert_pass(name, new Step<gimple_opt_pass>("stwkeep", keep_bases_alive), "optimized");
+  insert_pass(name, new Step<rtl_opt_pass>("stwsites", place_sites_if_wanted), "mach");
+  // From here on, no instruction is moved or copied.
+  insert_pass(name, new Step<rtl_opt_pass>("stwunwind", describe_slow_paths), "shorten");
+  insert_pass(name, new Step<rtl_opt_pass>("stwhoist", hoist_patch_sites), "final");
   return 0;
 }

@@ -32,10 +32,12 @@ struct Plan {
 };
 
 Plan plan_loops(unsigned spacing) {
+  const bool spares_counted_loops = spacing == kNever;
+  if (spares_counted_loops) spacing = STWLAB_DEFAULT_POLL_SPACING;
   Plan plan;
   scev_initialize();
   for (class loop* loop : loops_list(cfun, 0)) {
-    if (whole_work(loop, spacing)) {
+    if (whole_work(loop, spacing) || (spares_counted_loops && find_counted_exit(loop))) {
       plan.spared_headers.insert(loop->header);
       continue;
     }

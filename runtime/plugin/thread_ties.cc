@@ -25,6 +25,7 @@ const std::set<std::string> kThreadFunctions = {"pthread_self",
                                                 "dlmopen",
                                                 "dlclose",
                                                 "dlerror"};
+constexpr const char* kFindErrno = "stw_errno_location";
 const std::set<std::string> kStackMakers = {"makecontext", "make_fcontext"};
 
 // Empty unless `statement` is a direct call.
@@ -77,7 +78,7 @@ bool depends_on_thread(gimple_stmt_iterator at) {
   const std::string callee = called_symbol(gsi_stmt(at));
   // Under a sanitizer every address is passed to a checking function, which would look like keeping
   // it.
-  if (callee == "stw_errno_location") return flag_sanitize == 0 && keeps_address_of_errno(at);
+  if (callee == kFindErrno) return flag_sanitize == 0 && keeps_address_of_errno(at);
   return kThreadFunctions.contains(callee) || is_openmp(callee) ||
          mentions_thread_local(gsi_stmt(at));
 }
@@ -137,6 +138,16 @@ class ThreadTies : public gimple_opt_pass {
 };
 
 }  // namespace
+
+bool uses_errno() {
+  basic_block block;
+  FOR_EACH_BB_FN(block, cfun) {
+    for (auto at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+      if (called_symbol(gsi_stmt(at)) == kFindErrno) return true;
+    }
+  }
+  return false;
+}
 
 opt_pass* make_thread_ties_pass() { return new ThreadTies; }
 

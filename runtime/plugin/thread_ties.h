@@ -9,4 +9,7 @@ namespace stw::plugin {
 // The pass also refuses calls that make stacks of the program's own.
 opt_pass* make_thread_ties_pass();
 
+// Whether the current function finds the address of errno, which belongs to its thread.
+bool uses_errno();
+
 }  // namespace stw::plugin

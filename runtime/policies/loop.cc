@@ -8,7 +8,7 @@ class Loop final : public TrippingPolicy {
  public:
   constexpr Loop()
       : TrippingPolicy({.name = "loop",
-                        .models = "OCaml 5, HotSpot 10+",
+                        .models = "OCaml 5",
                         .description = "As prologue, with checks on loop back edges too",
                         .reach = Reach::kLoops,
                         .instrumentation = "loop"}) {}

@@ -3,6 +3,7 @@
 #include "runtime/mutator/code_map.h"
 #include "runtime/mutator/program_signals.h"
 #include "runtime/mutator/signals.h"
+#include "runtime/mutator/thread_poll.h"
 #include "runtime/platform/once_state.h"
 #include "runtime/roots/guests.h"
 #include "runtime/scheduler/program_threads.h"
@@ -115,6 +116,7 @@ void answer_at_unlock(const void* caller) {
 // Go's morestack: the check failed because the stack has to grow, or because the guard is tripped.
 extern "C" [[gnu::visibility("hidden")]] void stw_answer_check(std::uintptr_t stack_pointer) {
   using namespace stw::rt;
+  if (take_thread_poll()) store_guard(kStackPreempt);
   if (current_machine() == nullptr) {
     if (!answer_program_check()) answer_plain_check();
     return;

@@ -1,6 +1,9 @@
 #include "runtime/stop/asking.h"
 
+#include <algorithm>
+
 #include "runtime/mutator/code_map.h"
+#include "runtime/mutator/patch_sites.h"
 #include "runtime/observe/trace.h"
 #include "runtime/stop/world.h"
 
@@ -45,6 +48,16 @@ void signal_mutator(const Mutator& mutator, SignalRequest request) {
 void signal_to_stop(const Mutator& mutator) { signal_mutator(mutator, kStopRequest); }
 
 void signal_to_end_slice(const Mutator& mutator) { signal_mutator(mutator, kEndSliceRequest); }
+
+void patch_sites(Mutators stopping) {
+  const auto is_running = [](const Mutator* mutator) {
+    return mutator->is(MutatorState::kRunning);
+  };
+  const std::size_t patched = patch_sites_until(
+      [&] { return !stopping.empty() && std::ranges::none_of(stopping, is_running); });
+  if (!stopping.empty())
+    stop_entry(stop_epoch().load()).patched_sites = static_cast<std::uint32_t>(patched);
+}
 
 void visit_poll_pages(detail::FunctionRef<void(void* page)> visit) {
   for (const CodeObject& object : checked_objects()) {

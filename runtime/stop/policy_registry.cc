@@ -8,8 +8,8 @@ namespace stw::rt {
 namespace {
 
 // The linker decides the order in which the built-in policies register, so it is stated here.
-constexpr std::array<std::string_view, 7> kBuiltInOrder = {"none", "sysmon", "prologue", "loop",
-                                                           "page", "signal", "adaptive"};
+constexpr std::array<std::string_view, 9> kBuiltInOrder = {
+    "none", "sysmon", "prologue", "loop", "page", "hotspot", "patch", "signal", "adaptive"};
 
 std::ptrdiff_t rank_of(const Policy* policy) {
   return std::ranges::find(kBuiltInOrder, policy->traits().name) - kBuiltInOrder.begin();

@@ -81,9 +81,10 @@ bool answer_policy_fault(const siginfo_t& info, Interrupted& interrupted) {
   const bool may_stop = m != nullptr && m->processor != nullptr && !in_runtime() &&
                         is_on_stack(*m->goroutine, stack_pointer);
   const Region region;  // the policy's own code may have checks
-  const std::size_t length =
-      settings.policy->on_fault({info.si_signo, info.si_addr, interrupted.pc(),
-                                 is_poll_page(info.si_addr) && interrupted.at_page_poll()});
+  const std::size_t length = settings.policy->on_fault(
+      {info.si_signo, info.si_addr, interrupted.pc(),
+       is_poll_page(info.si_addr) && interrupted.at_page_poll(),
+       info.si_addr == reinterpret_cast<void*>(STW_ARMED_POLL) && interrupted.at_thread_poll()});
   if (length == 0) return false;
   interrupted.skip(length);
   if (may_stop) {

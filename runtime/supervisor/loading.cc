@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/mutator/code_map.h"
+#include "runtime/mutator/patch_sites.h"
 #include "runtime/roots/allocators.h"
 #include "runtime/roots/globals.h"
 #include "runtime/roots/malloc_roots.h"
@@ -27,12 +28,12 @@ bool has_check(void (*probe)()) {
 
 }  // namespace
 
-std::string instrumentation_problem(std::string_view instrumentation) {
+std::string instrumentation_problem(const Policy::Traits& policy) {
   if (load_problem != nullptr) return load_problem;
-  const std::string target = "stwlab::" + std::string(instrumentation);
+  const std::string target = "stwlab::" + std::string(policy.instrumentation);
   if (checked_objects().empty()) return "no code was compiled with checks; link " + target;
   for (const CodeObject& object : checked_objects()) {
-    if (object.instrumentation != instrumentation) {
+    if (!can_run(policy.instrumentation, policy.reach, object.instrumentation)) {
       return "the code was compiled for stwlab::" + std::string(object.instrumentation) +
              "; link " + target + " instead";
     }
@@ -75,4 +76,10 @@ extern "C" void stw_register_code(const char* instrumentation, void (*probe)(), 
     std::pmr::set_default_resource(followed_resource());
   }
   if (!add_checked_object(object)) load_problem = "more than 256 checked libraries are loaded";
+}
+
+// Called after that, under the `patch` instrumentation.
+extern "C" void stw_register_patch_sites(void* begin, void* end) {
+  using namespace stw::rt;
+  register_patch_sites({static_cast<PatchSite*>(begin), static_cast<PatchSite*>(end)});
 }

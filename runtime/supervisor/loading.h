@@ -2,12 +2,13 @@
 // static constructors, as <stwlab/instrumented.h> and the plug-in arrange.
 #pragma once
 
+#include <stwlab/policy.h>
+
 #include <string>
-#include <string_view>
 
 namespace stw::rt {
 
 // Why the loaded code cannot run under a policy that needs `instrumentation`; empty if it can.
-std::string instrumentation_problem(std::string_view instrumentation);
+std::string instrumentation_problem(const Policy::Traits& policy);
 
 }  // namespace stw::rt

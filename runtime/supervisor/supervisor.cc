@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/base/bells.h"
+#include "runtime/base/forked_child.h"
 #include "runtime/mutator/placement.h"
 #include "runtime/observe/trace.h"
 #include "runtime/scheduler/goroutine_roots.h"
@@ -18,7 +19,6 @@
 #include "runtime/scheduler/stopping.h"
 #include "runtime/supervisor/crash.h"
 #include "runtime/supervisor/deadlock_watch.h"
-#include "runtime/supervisor/fork.h"
 #include "runtime/supervisor/freeze.h"
 #include "runtime/supervisor/handlers.h"
 #include "runtime/supervisor/sysmon.h"
@@ -64,7 +64,7 @@ const Ending& supervise(const Settings& chosen, Time limit, detail::FunctionRef<
   start_poller();
   settings.policy->start();
   install_signal_handlers();
-  prepare_for_forks();
+  note_parent_process();
   Context::take_initial_modes_from_this_thread();
   fit_malloc_to_address_space();
 

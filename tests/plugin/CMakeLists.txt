@@ -9,7 +9,8 @@ target_link_libraries(replaced_new PRIVATE stwlab_strict)
 add_executable(plugin_tests
   allocations_test.cc barrier_code_test.cc c_files_test.cc disguises_test.cc hidden_pointers_test.cc
   compiler.cc diagnostics_test.cc fake_runtime.cc heap_types_test.cc linking_test.cc polls_test.cc
-  slow_path_test.cc ../../runtime/platform/context.S ../../runtime/platform/registers.cc)
+  slow_path_test.cc ../../runtime/platform/context.S ../../runtime/platform/registers.cc
+  ../../runtime/platform/text_mirror.cc)
 set_target_properties(plugin_tests PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(plugin_tests PRIVATE stwlab_strict GTest::gtest_main)
 target_compile_definitions(plugin_tests PRIVATE
@@ -69,3 +70,5 @@ add_subjects(loop dense -O2)
 set_target_properties(subjects_loop_dense PROPERTIES STWLAB_POLL_SPACING 1)
 add_subjects(loop sparse -O2)
 set_target_properties(subjects_loop_sparse PROPERTIES STWLAB_POLL_SPACING 5000)
+add_subjects(loop never -O2)
+set_target_properties(subjects_loop_never PROPERTIES STWLAB_POLL_SPACING never)

@@ -67,7 +67,8 @@ const char* const kProgram = R"(
   })";
 
 class CFiles : public ::testing::TestWithParam<std::string> {};
-INSTANTIATE_TEST_SUITE_P(Plugin, CFiles, ::testing::Values("entry", "loop", "page"),
+INSTANTIATE_TEST_SUITE_P(Plugin, CFiles,
+                         ::testing::Values("entry", "loop", "page", "hotspot", "patch"),
                          [](const auto& checks) { return checks.param; });
 
 TEST_P(CFiles, AreStoppedAndTheirBlocksAreRoots) {

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "runtime/platform/registers.h"
+#include "runtime/platform/text_mirror.h"
 
 namespace stw::testing {
 namespace {
@@ -32,9 +33,9 @@ void end_unchecked_stretch() {
 
 void on_fault(int, siginfo_t*, void* context) {
   rt::Interrupted interrupted(context);
-  if (!interrupted.at_page_poll()) std::abort();
+  if (!interrupted.at_page_poll() && !interrupted.at_thread_poll()) std::abort();
   poll_faulted = true;
-  interrupted.skip(rt::kPagePollBytes);
+  interrupted.skip(interrupted.at_page_poll() ? rt::kPagePollBytes : rt::kThreadPollBytes);
   interrupted.divert_to_morestack();
 }
 
@@ -66,11 +67,17 @@ extern "C" {
 
 volatile std::uint64_t steps_taken = 0;
 std::uint32_t stw_stop_epoch = 0;
+__thread const void* volatile stw_thread_poll = &stw_stop_epoch;
 
 void stw_answer_check(std::uintptr_t stack_pointer) {
-  ++(std::exchange(poll_faulted, false) ? seen.page_polls : seen.guard_checks);
+  ++(std::exchange(poll_faulted, false) ? seen.faults : seen.guard_checks);
   end_unchecked_stretch();
-  seen.last_check = reinterpret_cast<std::uintptr_t*>(stack_pointer - rt::kRedZoneBytes)[-1] - 1;
+  // A patched site has called the check, which has pushed the flags.
+  const auto* stack = reinterpret_cast<std::uintptr_t*>(stack_pointer);
+  const std::uintptr_t caller = stack[-1 - static_cast<int>(rt::kRedZoneBytes / sizeof *stack)];
+  constexpr unsigned char kPopFlags = 0x9d;
+  seen.last_check =
+      (*reinterpret_cast<const unsigned char*>(caller) == kPopFlags ? stack[1] : caller) - 1;
   overwrite_registers();
 }
 
@@ -90,6 +97,12 @@ void stw_register_code(const char* instrumentation, void (*probe)(), void* poll_
   loading->probe = probe;
   loading->poll_page = poll_page;
 }
+
+void stw_register_patch_sites(rt::PatchSite* begin, rt::PatchSite* end) {
+  loading->sites = {begin, end};
+  const auto [first, last] = std::ranges::minmax_element(begin, end, {}, &rt::PatchSite::address);
+  loading->distance_to_writable = rt::TextMirror(first->address(), last->address() + 1).distance();
+}
 }
 
 Module::Module(const std::string& variant)
@@ -100,6 +113,12 @@ Module::Module(const std::string& variant)
   if (handle == nullptr) throw std::runtime_error(dlerror());
   dlclose(handle);
   Registration::operator=(*loading);
+}
+
+void Module::set_sites(unsigned char rt::PatchSite::* value) const {
+  for (const rt::PatchSite& site : sites) {
+    *reinterpret_cast<volatile unsigned char*>(site.address() + distance_to_writable) = site.*value;
+  }
 }
 
 const Subject& Module::subject(const std::string& name) const {
@@ -119,9 +138,13 @@ Observation Module::observe(const std::function<std::uint64_t()>& code) const {
   steps_taken = 0;
   steps_at_last_check = 0;
   if (poll_page != nullptr) mprotect(poll_page, rt::kPageBytes, PROT_NONE);
+  set_sites(&rt::PatchSite::active);
+  stw_thread_poll = reinterpret_cast<const void*>(STW_ARMED_POLL);
   rt::store_guard(rt::kStackPreempt);
   seen.result = code();
   rt::store_guard(0);
+  stw_thread_poll = &stw_stop_epoch;
+  set_sites(&rt::PatchSite::idle);
   if (poll_page != nullptr) mprotect(poll_page, rt::kPageBytes, PROT_READ);
 
   end_unchecked_stretch();

@@ -26,14 +26,18 @@ const auto kByName = [](const auto& build) { return build.param; };
 using ::testing::Values;
 INSTANTIATE_TEST_SUITE_P(Plugin, Build,
                          Values("entry_O0", "entry_O2", "entry_O3", "loop_O0", "loop_O2", "loop_O3",
-                                "loop_dense", "loop_sparse", "page_O0", "page_O2", "page_O3"),
+                                "loop_dense", "loop_sparse", "loop_never", "page_O0", "page_O2",
+                                "page_O3", "hotspot_O0", "hotspot_O2", "hotspot_O3", "patch_O0",
+                                "patch_O2", "patch_O3"),
                          kByName);
 INSTANTIATE_TEST_SUITE_P(Plugin, EntryBuild, Values("entry_O0", "entry_O2", "entry_O3"), kByName);
 INSTANTIATE_TEST_SUITE_P(Plugin, PolledBuild,
-                         Values("loop_O0", "loop_O2", "loop_O3", "page_O0", "page_O2", "page_O3"),
+                         Values("loop_O0", "loop_O2", "loop_O3", "page_O0", "page_O2", "page_O3",
+                                "hotspot_O0", "hotspot_O2", "hotspot_O3", "patch_O0", "patch_O2",
+                                "patch_O3"),
                          kByName);
 INSTANTIATE_TEST_SUITE_P(Plugin, OptimisedPolledBuild,
-                         Values("loop_O2", "loop_O3", "page_O2", "page_O3"), kByName);
+                         Values("loop_O2", "loop_O3", "page_O2", "page_O3", "hotspot_O2"), kByName);
 
 TEST_P(Build, ComputesWhatUncheckedCodeDoes) {
   const Module unchecked("none_O0");
@@ -55,18 +59,20 @@ TEST_P(Build, ComputesWhatUncheckedCodeDoes) {
 TEST_P(Build, AnnouncesItselfWithAProbeThatTraps) {
   EXPECT_TRUE(GetParam().starts_with(module.instrumentation + "_"));
   EXPECT_EQ(module.poll_page != nullptr, module.instrumentation == "page");
-  EXPECT_EQ(module.observe([&] { return module.probe(), 0; }).guard_checks, 1);
+  EXPECT_EQ(module.observe([&] { return module.probe(), 0; }).guard_checks,
+            module.checks_per_call());
 }
 
 TEST_P(Build, ChecksEachCall) {
   const Observation calls = module.observe("checked_calls", kLong);
   EXPECT_EQ(calls.most_steps_unchecked, 1);
-  EXPECT_EQ(calls.checks(), kLong + 1) << "a loop that makes a checked call needs no poll";
+  EXPECT_EQ(calls.checks(), (kLong + 1) * module.checks_per_call())
+      << "a loop that makes a checked call needs no poll";
 }
 
 TEST_P(Build, LeavesAnUncheckedFunctionAlone) {
   const Observation loop = module.observe("calls_unchecked_loop", kLong);
-  EXPECT_EQ(loop.checks(), 1);
+  EXPECT_EQ(loop.checks(), module.checks_per_call());
   EXPECT_EQ(loop.most_steps_unchecked, kLong);
 }
 
@@ -88,8 +94,9 @@ TEST_P(PolledBuild, BoundsTheWorkBetweenPollsOnEveryCycle) {
 
 TEST_P(PolledBuild, PollsInTheWayThatWasAskedFor) {
   const Observation seen = module.observe("counted", kLong);
-  EXPECT_EQ(seen.guard_checks == 1, module.instrumentation == "page");
-  EXPECT_EQ(seen.page_polls == 0, module.instrumentation == "loop");
+  const bool faults = module.instrumentation == "page" || module.instrumentation == "hotspot";
+  EXPECT_EQ(seen.guard_checks == module.checks_per_call(), faults);
+  EXPECT_EQ(seen.faults != 0, faults);
 }
 
 TEST_P(OptimisedPolledBuild, StripMinesCountedLoops) {
@@ -100,11 +107,11 @@ TEST_P(OptimisedPolledBuild, StripMinesCountedLoops) {
 }
 
 TEST_P(OptimisedPolledBuild, UnrollsATinyUncountedLoop) {
-  EXPECT_LE(module.observe("uncounted", kLong).checks(), kLong / 2 + 2);
+  EXPECT_LE(module.observe("uncounted", kLong).checks(), kLong / 2 + 1 + module.checks_per_call());
 }
 
 TEST_P(OptimisedPolledBuild, SkipsALoopThatIsKnownToBeShort) {
-  EXPECT_EQ(module.observe("known_short", 0).checks(), 1);
+  EXPECT_EQ(module.observe("known_short", 0).checks(), module.checks_per_call());
 }
 
 TEST(Spacing, SetsTheWorkBetweenPolls) {
@@ -114,6 +121,23 @@ TEST(Spacing, SetsTheWorkBetweenPolls) {
   EXPECT_EQ(stretch("loop_dense"), 1);
   EXPECT_GT(stretch("loop_sparse"), 10 * stretch("loop_O2"));
   EXPECT_LE(stretch("loop_sparse"), 5000 / kLeastWorkPerStep);
+}
+
+TEST(Spacing, OfNeverSparesOnlyCountedLoops) {
+  const Module module("loop_never");
+  EXPECT_EQ(module.observe("counted", kLong).checks(), 1);
+  EXPECT_GT(module.observe("uncounted", kLong).checks(), kLong / 4);
+}
+
+TEST(Sites, DoNothingUntilTheyArePatched) {
+  const Module module("patch_O2");
+  for (const rt::PatchSite& site : module.sites) {
+    EXPECT_EQ(*reinterpret_cast<const unsigned char*>(site.address()), site.idle);
+  }
+  Module unpatched = module;
+  unpatched.sites = {};
+  EXPECT_EQ(unpatched.observe("counted", kLong).checks(), 1);
+  EXPECT_GE(module.observe("counted", kLong).checks(), kLong);
 }
 
 // The text of the line of subjects.cc to which the last check in `subject` belongs.
@@ -138,6 +162,7 @@ TEST_P(EntryBuild, GivesACheckItsFunctionsLine) {
 }
 
 TEST_P(PolledBuild, GivesAPollItsLoopsLine) {
+  if (module.instrumentation == "hotspot") GTEST_SKIP() << "its last check is at the return";
   EXPECT_TRUE(line_of_last_check(module, "uncounted").starts_with("  while ((n = hidden(n)) > 0)"));
   EXPECT_TRUE(line_of_last_check(module, "red_zone").starts_with("  for (int64_t i = 0; i < n;"));
 }

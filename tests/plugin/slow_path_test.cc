@@ -66,8 +66,8 @@ class SlowPath : public ::testing::TestWithParam<std::string> {
   bool compacts_ = stw_xsave_compacts;
 };
 INSTANTIATE_TEST_SUITE_P(Plugin, SlowPath,
-                         ::testing::Values("loop_O0", "loop_O2", "loop_dense", "page_O0",
-                                           "page_O2"),
+                         ::testing::Values("loop_O0", "loop_O2", "loop_dense", "page_O0", "page_O2",
+                                           "hotspot_O2", "patch_O0", "patch_O2"),
                          [](const auto& build) { return build.param; });
 
 void expect_unwinding(const Module& module, const char* name) {

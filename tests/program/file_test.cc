@@ -145,7 +145,7 @@ TEST_F(ProgramFile, RefusesWhatCannotApply) {
   refuse("stwlab run idle -- 1", {"takes arguments"});
   refuse("stwlab run -- /bin/true", {"has no checks"});
   refuse("stwlab run --build make", {"needs a program"});
-  refuse("stwlab cc --instrumentation=all echo.c", {"entry, loop, page"});
+  refuse("stwlab cc --instrumentation=all echo.c", {"entry, loop, page, hotspot, patch"});
   refuse("stwlab cc -static echo.c", {"-static"});
 }
 

@@ -10,8 +10,9 @@ stwlab_add_runtime_test(waiting_test INSTRUMENTATIONS entry LIBRARIES foreign_li
   SOURCES foreign_lock_test.cc deadlock_test.cc thread_tie_test.cc crash_test.cc)
 set_source_files_properties(thread_tie_test.cc PROPERTIES COMPILE_OPTIONS -fopenmp)
 set_target_properties(waiting_test_entry PROPERTIES STWLAB_ALLOW_THREAD_LOCAL ON)
-stwlab_add_runtime_test(process_test INSTRUMENTATIONS entry page LIBRARIES foreign_library
+stwlab_add_runtime_test(process_test INSTRUMENTATIONS entry page hotspot patch LIBRARIES foreign_library
   SOURCES fork_test.cc signal_handler_test.cc)
+stwlab_add_runtime_test(patch_test INSTRUMENTATIONS patch SOURCES patch_test.cc)
 
 # The examples are compiled with the checks here, as a project that embeds the runtime has them.
 stwlab_add_runtime_test(own_policy_test INSTRUMENTATIONS entry SOURCES own_policy_test.cc

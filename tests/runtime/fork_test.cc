@@ -1,4 +1,5 @@
 // Starting other processes while the world is being stopped.
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,6 +23,11 @@ int status_of(pid_t child) {
   _exit(status);
 }
 
+// A library may register such a handler long before the run.
+[[gnu::constructor]] void pass_a_check_in_each_child() {
+  pthread_atfork(nullptr, nullptr, checked_call);
+}
+
 class Fork : public RuntimeTest {
  protected:
   // Calls `spawn` again and again, while another goroutine stops the world.
@@ -37,7 +43,8 @@ class Fork : public RuntimeTest {
     });
   }
 };
-STW_INSTANTIATE(Fork, .policies = {"prologue", "page", "adaptive"}, .procs = {2});
+STW_INSTANTIATE(Fork, .policies = {"prologue", "page", "hotspot", "patch", "adaptive"},
+                .procs = {2});
 
 TEST_P(Fork, EveryChildRunsToItsEnd) {
   during_stops([] {

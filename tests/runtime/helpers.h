@@ -16,10 +16,10 @@ using Clock = std::chrono::steady_clock;
 
 // For what does not depend on how a running goroutine is stopped: the two ends of the range.
 inline const std::vector<std::string> kNoneAndAdaptive = {"none", "adaptive"};
-inline const std::vector<std::string> kSlicingPolicies = {"sysmon", "prologue", "loop",
-                                                          "page",   "signal",   "adaptive"};
-inline const std::vector<std::string> kLoopStoppingPolicies = {"loop", "page", "signal",
-                                                               "adaptive"};
+inline const std::vector<std::string> kSlicingPolicies = {
+    "sysmon", "prologue", "loop", "page", "hotspot", "patch", "signal", "adaptive"};
+inline const std::vector<std::string> kLoopStoppingPolicies = {"loop",  "page",   "hotspot",
+                                                               "patch", "signal", "adaptive"};
 
 [[gnu::noipa]] inline void checked_call() {}
 

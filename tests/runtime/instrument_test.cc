@@ -168,7 +168,7 @@ class Instrument : public RuntimeTest {
 STW_INSTANTIATE(Instrument, .procs = {2}, .collectors = {"none"});
 
 TEST_P(Instrument, ReportsACallFreeLoop) {
-  if (policy_is({"loop", "page", "signal", "adaptive"})) return expect_no_wait(call_free_delay);
+  if (reach() >= Reach::kLoops) return expect_no_wait(call_free_delay);
   expect_blame(call_free_delay, if_asked(Cause::kNoSafepoint), Code::kChecked, "call_free_delay",
                kCallFreeLine);
 }
@@ -190,7 +190,8 @@ TEST_P(Instrument, ReportsASleepBehindTheRuntimesBack) {
   expect_blame(sleeping_delay, Cause::kBlocked, Code::kAsleep, "sleeping_delay", kSleepLine);
 }
 
-STW_TEST_SUITE(OneCpu, .policies = {"prologue", "loop", "page", "signal", "adaptive"},
+STW_TEST_SUITE(OneCpu,
+               .policies = {"prologue", "loop", "page", "hotspot", "patch", "signal", "adaptive"},
                .procs = {4});
 
 TEST_P(OneCpu, AThreadThatTheOsKeptWaitingIsNotBlamedOnItsCode) {
@@ -287,7 +288,7 @@ TEST_P(ShortProgram, IsSampledToItsEnd) {
   EXPECT_GT(result.requests.back().at_ns, result.wall_ns / 2);
 }
 
-STW_TEST_SUITE(Unsignalled, .policies = {"none", "prologue", "loop"}, .procs = {2},
+STW_TEST_SUITE(Unsignalled, .policies = {"none", "prologue", "loop", "patch"}, .procs = {2},
                .collectors = {"none"});
 
 TEST_P(Unsignalled, NoCallOfLibcIsCutShortByASample) {

@@ -93,10 +93,11 @@ STW_INSTANTIATE(OwnPolicy, .policies = {"prologue"}, .procs = {2});
 TEST_P(OwnPolicy, IsListedAfterTheBuiltInOnes) {
   std::vector<std::string> names;
   for (const PolicyInfo& policy : policies()) names.push_back(policy.name);
-  ASSERT_EQ(names.size(), 10U);
-  std::sort(names.begin() + 7, names.end());
-  EXPECT_EQ(names, (std::vector<std::string>{"none", "sysmon", "prologue", "loop", "page", "signal",
-                                             "adaptive", "learning", "patient", "witness"}));
+  ASSERT_EQ(names.size(), 12U);
+  std::sort(names.begin() + 9, names.end());
+  EXPECT_EQ(names, (std::vector<std::string>{"none", "sysmon", "prologue", "loop", "page",
+                                             "hotspot", "patch", "signal", "adaptive", "learning",
+                                             "patient", "witness"}));
 }
 
 TEST_P(OwnPolicy, DecidesWhereASignalStopsAThread) {

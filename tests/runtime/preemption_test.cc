@@ -21,7 +21,7 @@ STW_TEST_SUITE(SysmonAlone, .policies = {"sysmon"}, .procs = {2});
 STW_TEST_SUITE(OneP, .procs = {1});
 STW_TEST_SUITE(LoopStops, .policies = kLoopStoppingPolicies, .procs = {2, 8});
 STW_TEST_SUITE(LateStops, .policies = {"none", "sysmon", "prologue"}, .procs = {2, 8});
-STW_TEST_SUITE(CrashDeathTest, .policies = {"page", "adaptive"}, .procs = {2});
+STW_TEST_SUITE(CrashDeathTest, .policies = {"page", "hotspot", "adaptive"}, .procs = {2});
 
 struct alignas(64) Counter {
   std::atomic<long> steps = 0;

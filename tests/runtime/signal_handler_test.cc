@@ -46,7 +46,7 @@ class ProgramHandlers : public RuntimeTest {
     for (const StopRecord& stop : result.stops) EXPECT_FALSE(stop.timed_out);
   }
 };
-STW_INSTANTIATE(ProgramHandlers, .policies = {"page", "adaptive"}, .procs = {2},
+STW_INSTANTIATE(ProgramHandlers, .policies = {"page", "hotspot", "adaptive"}, .procs = {2},
                 .collectors = {"parallel"});
 
 TEST_P(ProgramHandlers, FromBeforeTheRunGetTheirFaults) {
@@ -154,7 +154,8 @@ TEST_P(ProgramHandlers, OfFaultsHoldUpAStopAndLoseNoRoots) {
   });
 }
 
-STW_TEST_SUITE(CheckedHandler, .policies = {"prologue", "page", "adaptive"}, .procs = {1});
+STW_TEST_SUITE(CheckedHandler, .policies = {"prologue", "page", "hotspot", "adaptive"},
+               .procs = {1});
 
 TEST_P(CheckedHandler, IsNotSwitchedAwayFrom) {
   STW_SKIP_UNDER(Thread, kDefersSignals);

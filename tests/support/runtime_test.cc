@@ -19,12 +19,19 @@ std::vector<Info> pick(const std::vector<Info>& known, const std::vector<std::st
   return picked;
 }
 
+bool is_for(Builds builds, const PolicyInfo& policy) {
+  if (builds.all.find(policy.instrumentation) != std::string_view::npos) {
+    return policy.instrumentation == builds.own;
+  }
+  return can_run(policy.instrumentation, policy.reach, builds.own);
+}
+
 }  // namespace
 
-std::vector<Cell> cells(std::string_view instrumentation, const Matrix& matrix) {
+std::vector<Cell> cells(Builds builds, const Matrix& matrix) {
   std::vector<Cell> all;
   for (const PolicyInfo& policy : pick(policies(), matrix.policies)) {
-    if (!instrumentation.empty() && policy.instrumentation != instrumentation) continue;
+    if (!builds.own.empty() && !is_for(builds, policy)) continue;
     for (const int procs : matrix.procs) {
       for (const CollectorInfo& collector : pick(collectors(), matrix.collectors)) {
         all.push_back({policy.name, procs, collector.name});
@@ -71,6 +78,8 @@ Result RuntimeTest::run_to_failure(const std::function<void()>& main) {
     return failure.result();
   }
 }
+
+Reach RuntimeTest::reach() const { return pick(policies(), {config.preempt}).front().reach; }
 
 bool RuntimeTest::policy_is(std::initializer_list<std::string_view> names) const {
   return std::find(names.begin(), names.end(), config.preempt) != names.end();

@@ -43,10 +43,16 @@ struct Matrix {
   std::vector<std::string> collectors = {"boehm"};
 };
 
-inline constexpr std::string_view kAnyInstrumentation;
+// The builds that a test file has, with commas between them, and the one that this is.
+struct Builds {
+  std::string_view all;
+  std::string_view own;
+};
+inline constexpr Builds kAnyInstrumentation;
 
-// The cells of `matrix` that code compiled with `instrumentation` can run.
-std::vector<Cell> cells(std::string_view instrumentation, const Matrix& matrix);
+// The cells of `matrix` that are this build's to run. A policy whose own instrumentation is not
+// among the builds goes to one that it can run all the same.
+std::vector<Cell> cells(Builds builds, const Matrix& matrix);
 std::string cell_name(const testing::TestParamInfo<Cell>& info);
 std::ostream& operator<<(std::ostream& out, const Cell& cell);
 
@@ -60,6 +66,7 @@ class RuntimeTest : public testing::TestWithParam<Cell> {
   Result run_to_failure(const std::function<void()>& main);
 
   bool policy_is(std::initializer_list<std::string_view> names) const;
+  Reach reach() const;
 
   // Filled in from the cell, with a deadline that a loaded machine does not reach.
   Config config;
@@ -87,11 +94,12 @@ inline constexpr const char* kDefersSignals =
   STW_INSTANTIATE(Name, __VA_ARGS__)
 
 // The same for a fixture of your own, derived from RuntimeTest.
-#define STW_INSTANTIATE(Name, ...)                                                          \
-  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Name);                                      \
-  INSTANTIATE_TEST_SUITE_P(                                                                 \
-      , Name, testing::ValuesIn(::stw::test::cells(STWLAB_INSTRUMENTATION, {__VA_ARGS__})), \
-      ::stw::test::cell_name)
+#define STW_INSTANTIATE(Name, ...)                                                            \
+  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(Name);                                        \
+  INSTANTIATE_TEST_SUITE_P(, Name,                                                            \
+                           testing::ValuesIn(::stw::test::cells(                              \
+                               {STWLAB_TEST_BUILDS, STWLAB_INSTRUMENTATION}, {__VA_ARGS__})), \
+                           ::stw::test::cell_name)
 
 // STW_SKIP_UNDER(Thread, "why") or STW_SKIP_UNDER(Address, "why"), first in a test's body.
 #define STW_SKIP_UNDER(sanitizer, reason) \

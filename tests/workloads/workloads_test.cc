@@ -105,7 +105,7 @@ class WorkloadTest : public RuntimeTest {
     EXPECT_LE(placeless_ns, right_ns / 2 + 2 * time_kept_waiting());
   }
 
-  bool stops_loops() const { return policy_is({"loop", "page", "signal", "adaptive"}); }
+  bool stops_loops() const { return reach() >= Reach::kLoops; }
   Cause loop_cause() const { return policy_is({"none"}) ? Cause::kNotAsked : Cause::kNoSafepoint; }
 
  private:
@@ -126,7 +126,8 @@ class HoldoutTest : public WorkloadTest {
   INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(cells(kAnyInstrumentation, {__VA_ARGS__})), \
                            cell_name)
 
-const std::vector<std::string> kAskingPolicies = {"prologue", "loop", "page", "signal", "adaptive"};
+const std::vector<std::string> kAskingPolicies = {"prologue", "loop",   "page",    "hotspot",
+                                                  "patch",    "signal", "adaptive"};
 
 WORKLOAD_SUITE(Loads, WorkloadTest, .procs = {2});
 WORKLOAD_SUITE(Holdouts, HoldoutTest, .procs = {2});

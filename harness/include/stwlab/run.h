@@ -75,7 +75,7 @@ void validate(const Config& config);
 
 struct PolicyInfo {
   std::string name;
-  std::string instrumentation;  // how the program must be compiled: entry, loop or page
+  std::string instrumentation;  // how to compile the program; see also can_run()
   std::string models;
   std::string description;
   Reach reach = Reach::kFunctionEntries;

@@ -49,12 +49,44 @@ void signal_to_end_slice(const Mutator& mutator);
 // Under the `page` instrumentation, loops read a page of kPageBytes. Each loaded object has one.
 void visit_poll_pages(detail::FunctionRef<void(void* page)> visit);
 
+// Under the `patch` instrumentation, each loop holds a site: an instruction that does nothing, and
+// that is a guard check while it is patched. This counts those of the code that is loaded.
+std::size_t patch_site_count();
+// For start(). Makes the sites ready to be patched, and those of code that is loaded later. Where
+// the system forbids that, the run fails with the reason if it is required; if it is optional,
+// those sites are never patched.
+enum class Patching : std::uint8_t { kRequired, kOptional };
+void prepare_patch_sites(Patching need);
+// Patches every site, but leaves off once `stopping` has mutators and all of them have stopped.
+// One thread at a time may call these two, as in the hooks of a BroadcastPolicy.
+void patch_sites(Mutators stopping);
+void restore_sites();
+
+// Under the `hotspot` instrumentation, each thread polls through a word of its own. While that is
+// armed, a loop's poll faults and a return is a failed check, which disarms it.
+class ThreadPoll {
+ public:
+  constexpr ThreadPoll() = default;
+  // The stopper can use the result until the restart, and sysmon until its hook returns.
+  static ThreadPoll of(const Mutator& mutator);
+  static ThreadPoll own();
+
+  void arm() const;
+  void disarm() const;
+
+ private:
+  explicit ThreadPoll(const void** word) : word_(word) {}
+
+  const void** word_ = nullptr;
+};
+
 // The instruction at which the CPU has raised SIGSEGV, SIGBUS, SIGILL or SIGFPE.
 struct Fault {
   int signal;
   const void* address;  // for SIGSEGV and SIGBUS, the memory that it could not reach
   std::uintptr_t instruction;
-  bool is_page_poll;  // it is a poll of the `page` instrumentation, of kPagePollBytes
+  bool is_page_poll;    // it is a poll of the `page` instrumentation, of kPagePollBytes
+  bool is_thread_poll;  // it reads through an armed ThreadPoll, and has kThreadPollBytes
 };
 
 // Where a signal_to_stop() has found the thread.
@@ -79,7 +111,8 @@ class Policy {
     std::string_view description;  // one line, for `stwlab list`
     // The widest class of code in which it can stop a goroutine. `stwlab check` tests this claim.
     Reach reach = Reach::kFunctionEntries;
-    // The checks that workloads are compiled with: "entry", "loop" or "page".
+    // The checks that workloads are compiled with: "entry", "loop", "page", "hotspot" or "patch".
+    // A policy that reaches kOwnCode or further needs no polls, and can run "entry" code too.
     std::string_view instrumentation = "entry";
     // Whether sysmon trips the guard of a goroutine that has used up its time slice.
     bool time_slices = true;
@@ -89,8 +122,8 @@ class Policy {
     bool insists_on_slices = false;
     // Go's sysmon rests while the world is being stopped, and by default so does ours.
     bool sysmon_works_during_stops = false;
-    // The syscall that request() and retry() make, if any. They are then timed, and a stop that
-    // they make late is blamed on this name and not on the program.
+    // The syscall or other slow step of request() and retry(), if any. They are then timed, and a
+    // stop that they make late is blamed on this name and not on the program.
     std::string_view asks_with = {};
   };
 
@@ -151,6 +184,33 @@ class TrippingPolicy : public Policy {
 
  protected:
   ~TrippingPolicy() = default;
+};
+
+// A base for policies that trip guards, and also do something that reaches the loops of all the
+// mutators at once. That lasts from a request until the restart, or briefly to end a time slice.
+class BroadcastPolicy : public TrippingPolicy {
+ public:
+  using TrippingPolicy::TrippingPolicy;
+
+  void request(Mutators running) override;
+  void withdraw() override;
+  void end_slice(const Mutator& mutator) override;
+
+ protected:
+  ~BroadcastPolicy() = default;
+
+ private:
+  // The stopper and sysmon take turns to call these. A broadcast may come while another is in
+  // force, and one recall ends them both. For a time slice, no mutator is `stopping`.
+  virtual void broadcast(Mutators stopping) = 0;
+  virtual void recall() = 0;
+
+  void hold(Mutators stopping);
+  void release();
+
+  SpinLock lock_;
+  int holders_ = 0;  // under lock_
+  bool held_by_stopper_ = false;
 };
 
 // Makes `policy` one that a run can choose by name. It must last as long as the process.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace stw {
@@ -40,6 +41,12 @@ enum class Reach : std::uint8_t {
   kOwnCode,          // any instruction of the program's own, whether or not it has checks
   kAnywhere,         // inside libraries too
 };
+
+// Whether a policy with this instrumentation and reach can run code that has the checks `built`.
+// One that can stop any instruction does without its polls.
+inline bool can_run(std::string_view instrumentation, Reach reach, std::string_view built) {
+  return built == instrumentation || (built == "entry" && reach >= Reach::kOwnCode);
+}
 
 // What a P was doing when the stop was requested.
 enum class Activity : std::uint8_t {
@@ -135,6 +142,7 @@ struct StopRecord {
   std::int64_t pause_ns = 0;
   CollectorWork work;
   SignalCounts signals;
+  std::uint32_t patched_sites = 0;  // loops that had a check patched in for this stop
   std::optional<Holdout> holdout;
   std::vector<ProcessorRecord> ps;  // indexed by P
 };

@@ -14,6 +14,11 @@
 #define STW_PAGE_POLL_OPCODE "\x85\x05"
 #define STW_PAGE_POLL_BYTES 6
 
+/* A thread's poll word points to readable memory, or has this value: an address that faults, and a
+   bit that the other never has. A loop's poll ends in `testl %eax, (%r11)`. */
+#define STW_ARMED_POLL 1
+#define STW_THREAD_POLL_CODE "\x41\x85\x03"
+
 /* A guard check is `cmp %fs:STW_GUARD_OFFSET, %rsp`: this opcode, and the offset in four bytes. */
 #define STW_GUARD_CHECK_OPCODE "\x64\x48\x3b\x24\x25"
 
