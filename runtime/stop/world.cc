@@ -152,6 +152,7 @@ void await_restart() {
     for (Backoff backoff; mutator->is(MutatorState::kStopped);) {
       safepoint();
       const Region region;  // if another stop has to wait for this, the runtime is to blame
+      const CpuMeter waiting(CpuAccount::kSpinning);
       backoff.wait_awake();
     }
   }
