@@ -68,13 +68,13 @@ CpuTimes cpu_times() {
   return times;
 }
 
-Values describe_machine() {
+Values describe_machine(std::chrono::milliseconds noise_period) {
   utsname system{};
   uname(&system);
   double load = 0;
   getloadavg(&load, 1);
   const Strings cpuinfo = split(system_text("/proc/cpuinfo"), '\n');
-  const Stalls stalls = watch_for_stalls(std::chrono::milliseconds(10));
+  const Stalls stalls = watch_for_stalls(noise_period);
   const CpuTimes times = cpu_times();
   const double steal =
       static_cast<double>(times.steal_ns) / std::max(1.0, static_cast<double>(times.total_ns));

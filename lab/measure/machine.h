@@ -29,7 +29,7 @@ struct CpuTimes {
 };
 CpuTimes cpu_times();
 
-// The context of a result file. It watches for stalls for a moment.
-Values describe_machine();
+// The context of a result file. It watches for stalls for `noise_period`.
+Values describe_machine(std::chrono::milliseconds noise_period = std::chrono::milliseconds(10));
 
 }  // namespace stw::lab

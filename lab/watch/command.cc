@@ -77,7 +77,8 @@ int end_as(int status) {
 int watch_command(const Strings& command, std::int64_t runs, Outputs outputs) {
   outputs.tables_on_stderr = true;
   Presenter presenter(outputs, {command.begin(), command.end()});
-  const Values context = describe_machine();
+  // This delays the program, and the usual period would be half of all that watching costs it.
+  const Values context = describe_machine(std::chrono::milliseconds(1));
   presenter.begin(context, {});
 
   const HeldSignals signals;
