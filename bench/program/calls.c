@@ -1,7 +1,7 @@
 /* A million short calls a second, or thereabouts, with a microsecond of arithmetic between two.
    Prints the seconds that they took.
 
-     calls lock|write|stdio|none */
+     calls lock|write|threaded-write|stdio|none */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -19,10 +19,16 @@ static double seconds(void) {
 
 static void* nothing(void* argument) { return argument; }
 
+static void* sleep_for_ever(void* argument) {
+  pause();
+  return argument;
+}
+
 int main(int count, char** words) {
   if (count != 2) return 2;
   const int locks = strcmp(words[1], "lock") == 0;
-  const int writes = strcmp(words[1], "write") == 0;
+  const int is_threaded = strcmp(words[1], "threaded-write") == 0;
+  const int writes = is_threaded || strcmp(words[1], "write") == 0;
   const int prints = strcmp(words[1], "stdio") == 0;
   const int descriptor = open("/dev/null", O_WRONLY);
   FILE* const file = fdopen(descriptor, "w");
@@ -30,6 +36,8 @@ int main(int count, char** words) {
   pthread_t thread;
   pthread_create(&thread, NULL, nothing, NULL);
   pthread_join(thread, NULL);
+  /* While a second thread lives, Linux counts the references to a file around each call on it. */
+  if (is_threaded) pthread_create(&thread, NULL, sleep_for_ever, NULL);
 
   unsigned long state = (unsigned long)count;
   const double start = seconds();
