@@ -25,6 +25,8 @@ std::optional<std::int64_t> last_arrival(const StopRecord& stop) {
 
 // The part of the first request that is made for all threads at once, such as an mprotect.
 std::int64_t broadcast_ns(const StopRecord& stop) {
+  // Patching ends as soon as the last thread has stopped, so its length is the threads' doing.
+  if (stop.patched_sites != 0) return 0;
   return std::max<std::int64_t>(stop.asking_ns - stop.signalling_ns, 0);
 }
 

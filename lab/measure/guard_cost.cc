@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t kThreads = 64;
 constexpr int kRounds = 100;
-constexpr std::chrono::milliseconds kPatience(10);
+constexpr std::chrono::milliseconds kPatience(20);
 
 // Each stands for one thread. They lie too far apart for a prefetcher to follow, as real ones do.
 struct Asked {
@@ -65,6 +65,8 @@ class Probe {
   bool await(int turn) const {
     while (turn_.load() != turn) {
       if (Clock::now() > give_up_) return false;
+      // Until the other thread has moved to its own CPU, it may be waiting for this one.
+      if (turn <= 2) std::this_thread::yield();
     }
     return true;
   }

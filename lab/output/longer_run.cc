@@ -58,7 +58,9 @@ Strings sampling_options(const RunRecord& run, const Waits& waits, double tail_s
     const double stops = std::clamp(std::round(run_ns / slot_ns), 1.0, kMostStopsInARun);
     runs = std::ceil(requests / stops);
     const bool finished = run.ended_by == EndedBy::kFinished;
-    options = {"--stops", whole(stops), "--watch",
+    // Requests that share a stop cost nothing, so there is no call for fewer than before.
+    options = {"--stops", whole(std::max(stops, value_of<double>(run.settings, "stops"))),
+               "--watch",
                finished ? std::string(kWatchToTheEnd) : exact_duration(rounded_up(run_ns))};
   }
   if (runs > 1) options.insert(options.end(), {"--runs", whole(rounded_up(runs))});

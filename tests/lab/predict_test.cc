@@ -127,6 +127,10 @@ TEST_F(Predict, SignalsAndGuardsAddUpAndABroadcastDoesNot) {
   // The broadcast takes from 5 to 15 us, and its median stays its median.
   EXPECT_NEAR(p50_at_64([](int i) { return Timing{7000 + 10 * i, 7000 + 10 * i, 5000 + 10 * i}; }),
               12'000, 20);
+  // Patching goes on until it has reached the loop of the last thread.
+  RunRecord patched = run_of(1000, [](int i) { return Timing{10 * i, 10 * i, 10 * i}; });
+  for (StopRecord& stop : patched.stops) stop.patched_sites = 1;
+  EXPECT_NEAR(std::stod(predict({patched}, "64")[64]["p50_ns"]), 9890, 20);
   // One thread in ten needs a signal. The median number of those among 63 is 6.
   EXPECT_EQ(p50_at_64([](int i) {
               return i % 10 == 0 ? Timing{12'000, 12'000, 0, 7000} : Timing{200, 200};
