@@ -41,6 +41,10 @@ inline void expect(bool holds, const char* what) {
   if (!holds) throw Mismatch(std::string("expected ") + what);
 }
 
+[[noreturn]] __attribute__((noinline)) inline void reject_repeated(std::string_view name) {
+  throw Mismatch("\"" + std::string(name) + "\" is there twice");
+}
+
 template <class T>
 bool parse_number(std::string_view text, T& number) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -143,8 +147,9 @@ Slot take(void* target, Token token, std::string_view text) {
 template <class T>
 concept Record = requires(T& value, void (*field)()) { fields(value, field); };
 
+// Once all is inlined, each field's name is a constant, and a few instructions compare it.
 template <class T>
-Slot child(void* target, std::string_view key, std::uint64_t& seen) {
+__attribute__((flatten)) Slot child(void* target, std::string_view key, std::uint64_t& seen) {
   [[maybe_unused]] T& parent = *static_cast<T*>(target);
   Slot slot;
   if constexpr (kIsA<T, std::vector>) {
@@ -157,7 +162,7 @@ Slot child(void* target, std::string_view key, std::uint64_t& seen) {
     std::uint64_t bit = 1;
     fields(parent, [&](std::string_view name, auto& value, Presence presence) {
       if (name == key) {
-        if (seen & bit) throw Mismatch("\"" + std::string(name) + "\" is there twice");
+        if (seen & bit) reject_repeated(name);
         seen |= bit;
         slot = slot_for(value);
         slot.key = name;

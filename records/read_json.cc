@@ -18,19 +18,47 @@ using json::Token;
 constexpr std::size_t kMaxNesting = 64;
 constexpr std::int64_t kMaxFileGiB = 32;
 
-// RapidJSON's input stream, over a file that may be a pipe, with the number of the line.
+// A file that may be a pipe, read a piece at a time. A NUL follows each piece.
+class Pieces {
+ public:
+  explicit Pieces(std::FILE* file) : file_(file) {}
+
+  // Empty at the end of the file.
+  __attribute__((noinline)) std::string_view next() {
+    line_ = line_at(buffer_.data() + size_);
+    size_ = std::fread(buffer_.data(), 1, buffer_.size() - 1, file_);
+    buffer_[size_] = '\0';
+    return {buffer_.data(), size_};
+  }
+
+  // `position` lies in the latest piece.
+  std::int64_t line_at(const char* position) const {
+    const std::string_view before(buffer_.data(), position);
+    std::int64_t line = line_;
+    for (auto at = before.find('\n'); at != before.npos; at = before.find('\n', at + 1)) ++line;
+    return line;
+  }
+
+ private:
+  std::FILE* file_;
+  std::vector<char> buffer_ = std::vector<char>(1 << 16);
+  std::size_t size_ = 0;
+  std::int64_t line_ = 1;
+};
+
+// RapidJSON's input stream.
 class Source {
  public:
   using Ch = char;
 
-  explicit Source(std::FILE* file) : file_(file) {
+  explicit Source(Pieces& pieces) : pieces_(&pieces) {
     refill();
     if (std::string_view(next_, end_).starts_with("\xEF\xBB\xBF")) next_ += 3;
     if (next_ == end_) refill();
   }
 
   char Peek() const { return *next_; }
-  char Take() {
+  __attribute__((always_inline)) char Take() {
     const char taken = *next_;
     if (++next_ >= end_) [[unlikely]]
       refill();
@@ -42,23 +70,32 @@ class Source {
   void Put(char) {}
   std::size_t PutEnd(char*) { return 0; }
 
-  std::int64_t line() const { return line_ + std::count<const char*>(buffer_.data(), next_, '\n'); }
+  std::int64_t line() const { return pieces_->line_at(next_); }
   bool at_end() const { return next_ == end_; }
 
  private:
-  __attribute__((noinline)) void refill() {
-    line_ += std::count(buffer_.data(), end_, '\n');
-    next_ = buffer_.data();
-    end_ = next_ + std::fread(next_, 1, buffer_.size() - 1, file_);
-    *end_ = '\0';
+  __attribute__((always_inline)) void refill() {
+    const std::string_view piece = pieces_->next();
+    next_ = piece.data();
+    end_ = next_ + piece.size();
   }
 
-  std::FILE* file_;
-  std::vector<char> buffer_ = std::vector<char>(1 << 16);
-  char* next_ = buffer_.data();
-  char* end_ = buffer_.data();
-  std::int64_t line_ = 1;
+  Pieces* pieces_;
+  const char* next_ = nullptr;
+  const char* end_ = nullptr;
 };
+
+}  // namespace
+}  // namespace stw::lab
+
+// The parser may work on a copy of a Source, which can then stay in registers.
+template <>
+struct rapidjson::StreamTraits<stw::lab::Source> {
+  static constexpr int copyOptimization = 1;
+};
+
+namespace stw::lab {
+namespace {
 
 // Told of each finished element, by the address of its list.
 using ElementHook = std::function<void(const void* list)>;
@@ -141,7 +178,8 @@ void parse(std::FILE* file, const std::string& name, Slot root, const ElementHoo
     throw BadInput(name + ": larger than the limit of " + std::to_string(kMaxFileGiB) + "GiB");
   }
 
-  Source source(file);
+  Pieces pieces(file);
+  Source source(pieces);
   Handler handler(root, on_element);
   std::string problem;
   try {
