@@ -78,6 +78,7 @@ const Unit& unit_for(double value, std::span<const Unit> units, double slack) {
 std::string rounded(double value, std::span<const Unit> units) {
   const Unit& unit = unit_for(value, units, 1.0005);
   const double scaled = value / unit.factor;
+  if (std::abs(scaled) >= 1e9) return fmt::format("{:.3g}{}", scaled, unit.name);
   const int decimals = unit.factor > 1 && std::abs(scaled) < 9.95 ? 1 : 0;
   return fmt::format("{:.{}f}{}", scaled, decimals, unit.name);
 }
