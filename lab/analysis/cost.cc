@@ -112,7 +112,7 @@ std::optional<double> time_for_work(const RunRecord& run) {
 
 Identity load_of(Identity identity) {
   identity.erase(kPolicy);
-  identity.erase({Aspect::kSetting, "poll_spacing"});
+  identity.erase(kPollSpacing);
   return identity;
 }
 

@@ -94,10 +94,12 @@ struct Dataset::Digest {
   SeriesByKind series;
   std::vector<double> utilisation;
   double stalled_ns = 0;
+  double stopped_ns = 0;
   std::optional<SetUpStop> set_up_stop;
 
   void add(const StopRecord& stop) {
     builder.add(stop);
+    stopped_ns += static_cast<double>(stop.stopped_ns);
     pauses.push_back({stop.at_ns, stop.pause_ns, 0});
     checksum = checksum * 31 + stop.at_ns + 7 * stop.ttsp_ns + 3 * stop.pause_ns;
   }
@@ -217,6 +219,7 @@ const Cell& Dataset::pool(Digest&& digest) {
   Cell& cell = (digest.run.placement ? timed_ : cells_)[identity];
   machines_.try_emplace(machine_name(digest.run.context), digest.run.context);
   RunRecord& run = cell.runs.emplace_back(std::move(digest.run));
+  cell.stopped_ns.push_back(digest.stopped_ns);
   if (cell.runs.size() == 1) {
     cell.identity = identity;
   } else {

@@ -41,6 +41,7 @@ struct Cell {
   // To save memory these have lost their stops, requests and stalls, and only the first keeps its
   // parameters, settings and context.
   std::vector<RunRecord> runs;
+  std::vector<double> stopped_ns;   // for each of `runs`, while the whole world stood still
   SeriesByKind series;              // from the runs that had no fault
   std::vector<double> utilisation;  // the least over the runs, for each of utilisation_windows()
   // The next three also leave out the runs that had a fault.

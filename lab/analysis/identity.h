@@ -40,6 +40,9 @@ inline const Dimension kSource{Aspect::kSource, "source"};
 inline const Dimension kProcs{Aspect::kProcs, "procs"};
 inline const Dimension kCollector{Aspect::kCollector, "gc"};
 inline const Dimension kPolicy{Aspect::kPolicy, "preempt"};
+inline const Dimension kHeapGrowth{Aspect::kSetting, "heap_growth"};
+inline const Dimension kHeapLimit{Aspect::kSetting, "heap_limit_bytes"};
+inline const Dimension kPollSpacing{Aspect::kSetting, "poll_spacing"};
 
 using Identity = std::map<Dimension, Value>;
 
