@@ -4,8 +4,14 @@ find_package(tomlplusplus REQUIRED)
 find_package(Threads REQUIRED)
 find_library(STWLAB_XXHASH xxhash REQUIRED)
 
+# The command carries the style and the script of its report.
+file(READ report/page.css page_style)
+file(READ report/stop_browser.js stop_browser_script)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css report/stop_browser.js)
+configure_file(report/assets.cc.in report_assets.cc @ONLY)
+
 file(GLOB sources CONFIGURE_DEPENDS */*.cc)
-add_library(stwlab_lab STATIC ${sources} ../watch/channel.cc)
+add_library(stwlab_lab STATIC ${sources} report_assets.cc ../watch/channel.cc)
 target_link_libraries(stwlab_lab
   PUBLIC stwlab_requests fmt::fmt
   PRIVATE stwlab_strict tomlplusplus::tomlplusplus Threads::Threads "${STWLAB_XXHASH}"

@@ -21,6 +21,7 @@ struct Arguments {
   std::map<std::string, Strings> options;
   Strings assignments;
   Outputs outputs;
+  ReportOptions report;
   std::string file;
   std::string new_file;
   std::string directory;
@@ -51,6 +52,20 @@ void add_outputs(CLI::App& command, Outputs& outputs) {
   add_path(command, "--hgrm", outputs.hgrm, "DIR", "Write HdrHistogram percentile files");
   command.add_flag("--scene", outputs.scene, "Draw each cell's longest stop, with a bar per P");
   command.add_flag("--markdown", outputs.markdown, "Print only the tables, in Markdown");
+}
+
+void add_report_options(CLI::App& command, ReportOptions& options) {
+  const auto add = [&](const char* name, std::string& value, const char* type, const char* help) {
+    command.add_option(name, value, help)->type_name(type)->check([](const std::string& text) {
+      return std::string(text.empty() ? "the value is empty" : "");
+    });
+  };
+  add("--x", options.x, "NAME", "Add a figure against this: a setting, a parameter or a quantity");
+  add("--y", options.y, "NAME",
+      "Add a figure of this: ttsp, pause, wall, cpu, memory, slowdown, a metric...");
+  add("--series", options.series, "NAME",
+      "Draw a line for each value of this, such as gc; default: whatever was varied");
+  add("--width", options.width, "LENGTH", "Lay out every figure for this width, such as 3.3in");
 }
 
 void add_experiment_options(CLI::App& command, Arguments& arguments) {
@@ -142,9 +157,10 @@ void add_commands(CLI::App& app, Arguments& args, int& status) {
   add_outputs(show, args.outputs);
 
   CLI::App& report = add("report", "Write an HTML page, and its figures as SVG and PDF",
-                         [&] { return report_command(args.files, args.directory); });
+                         [&] { return report_command(args.files, args.directory, args.report); });
   report.add_option("RESULTS", args.files, "Result files, which are merged")->required();
   add_path(report, "--out", args.directory, "DIR", "Where index.html goes")->required();
+  add_report_options(report, args.report);
   // Scripts that give this still get their report. The empty group hides it from the help.
   report
       .add_option_function<std::string>(

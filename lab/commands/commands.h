@@ -21,13 +21,22 @@ struct Outputs {
   bool tables_on_stderr = false;
 };
 
+// Each is empty where it was not given.
+struct ReportOptions {
+  std::string x;
+  std::string y;
+  std::string series;
+  std::string width;
+};
+
 int run_command(const Experiment& experiment, Outputs outputs);
 // Returns the program's own exit status.
 int watch_command(const Strings& command, std::int64_t runs, Outputs outputs);
 int show_command(const Strings& files, const Outputs& outputs);
 int list_command(const Strings& workloads);
 int sweep_command(const std::string& file, const std::string& directory, const std::string& shard);
-int report_command(const Strings& files, const std::string& directory);
+int report_command(const Strings& files, const std::string& directory,
+                   const ReportOptions& options);
 int compare_command(const std::string& old_file, const std::string& new_file,
                     const std::optional<std::string>& fail_above);
 int predict_command(const Strings& files, const Strings& procs, const Outputs& outputs);

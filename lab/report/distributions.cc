@@ -1,18 +1,23 @@
-// Figures with a curve for each policy, and a panel for each workload.
+// Figures with a curve for each series, and a panel for each workload.
 #include <algorithm>
 #include <cmath>
 
 #include "lab/report/figures.h"
+#include "lab/report/grid.h"
 
 namespace stw::lab {
 namespace {
 
-using Points = std::vector<std::vector<double>>;
+Strings labels_of(Groups groups) {
+  Strings labels;
+  for (const Group& group : groups) labels.push_back(group.label);
+  return labels;
+}
 
 // The x of a percentile p is 1 / (1 - p). The last sample of n is at n, past which n samples
 // can say nothing.
-void add_percentile_curve(Plot& plot, Axis& times, const Distribution& samples,
-                          const Style& style) {
+void add_percentile_curve(Plot& plot, const Axis& times, const Distribution& samples,
+                          const Entry& entry) {
   const double last = std::max(static_cast<double>(samples.size()), 2.0);
   const int steps = static_cast<int>(std::ceil(std::log10(last) * 24));
   Points measured;
@@ -21,17 +26,17 @@ void add_percentile_curve(Plot& plot, Axis& times, const Distribution& samples,
     const double x = std::pow(last, static_cast<double>(step) / steps);
     const Estimate time = samples.percentile(step == steps ? 1 : 1 - 1 / x);
     if (time.at_least && bounded.empty() && !measured.empty()) bounded.push_back(measured.back());
-    (time.at_least ? bounded : measured).push_back({x, times.include(time.value)});
+    (time.at_least ? bounded : measured).push_back({x, times.place(time.value)});
   }
-  plot.add(measured, "lines " + style.line(1.7));
-  plot.add(bounded, "lines dt 2 " + style.line(1.7));
-  plot.add({(bounded.empty() ? measured : bounded).back()},
-           "points " + style.point(!bounded.empty()));
+  plot.add(measured, "lines " + style_of(entry.shown).line(1.7));
+  plot.add(bounded, "lines dt 2 " + style_of(entry.shown).line(1.7));
+  const std::vector<double>& end = (bounded.empty() ? measured : bounded).back();
+  add_marker(plot, end[0], end[1], entry, !bounded.empty());
 }
 
 std::string percentile_axis(std::size_t most_samples, double pixels) {
   const double end = std::max(static_cast<double>(most_samples), 10.0) * 1.4;
-  const int stride = pixels / std::log10(end) < 55 ? 2 : 1;
+  const int stride = static_cast<int>(std::ceil(55 * std::log10(end) / pixels));
   Ticks ticks{{2, "50%"}};
   for (int nines = stride; std::pow(10, nines) <= end; nines += stride) {
     const double x = std::pow(10, nines);
@@ -40,88 +45,83 @@ std::string percentile_axis(std::size_t most_samples, double pixels) {
   return fmt::format("set logscale x; set xrange [1:{}]\n{}", end, set_ticks('x', ticks));
 }
 
-Plot percentiles_plot(Groups groups, Measure Series::* measure, const std::string& title) {
-  const Grid grid(groups.size(), 3);
-  Plot plot(grid.height());
-  plot.policy_legend(policies_in(groups));
-  grid.axis_titles(plot, "percentile", title);
-
+void draw_percentiles(Plot& plot, Groups groups, Measure Series::* measure,
+                      const std::string& title) {
   Axis times;
   std::size_t most_samples = 0;
   for (const Group& group : groups) {
-    for (const Row& row : group.rows) {
-      const Distribution& samples = (row.series().*measure).all;
+    for (const Entry& entry : group.entries) {
+      const Distribution& samples = (entry.series().*measure).all;
       times.include(samples.percentile(0).value);
       times.include(samples.percentile(1).value);
       most_samples = std::max(most_samples, samples.size());
     }
   }
-  for (std::size_t panel = 0; panel < groups.size(); ++panel) {
-    for (const Row& row : groups[panel].rows) {
-      add_percentile_curve(plot, times, (row.series().*measure).all, style_of(row));
+  add_legend(plot, groups,
+             any_entry(groups, [](const Entry& entry) { return entry.series().timed_out > 0; }));
+  Grid grid(plot, labels_of(groups), 3);
+  for (const Group& group : groups) {
+    for (const Entry& entry : group.entries) {
+      add_percentile_curve(plot, times, (entry.series().*measure).all, entry);
     }
-    grid.draw(plot, panel, groups[panel].label, percentile_axis(most_samples, grid.panel_width()),
-              times);
+    grid.draw(percentile_axis(most_samples, grid.panel_width()), "percentile of the stops", times,
+              title);
   }
-  return plot;
 }
 
-Plot utilisation_plot(Groups groups) {
-  const Grid grid(groups.size(), 3);
-  Plot plot(grid.height());
-  plot.policy_legend(policies_in(groups));
-  grid.axis_titles(plot, "window", "minimum mutator utilisation");
-
-  Axis shares("%", false);
+void draw_utilisation(Plot& plot, Groups groups) {
+  Axis shares("%", Scale::kLinear);
   shares.include(100);
   Axis windows;
-  windows.include(2e3);
+  windows.include(static_cast<double>(utilisation_windows().front()));
   for (const Group& group : groups) {
-    for (const Row& row : group.rows) {
-      windows.include(static_cast<double>(utilisation_windows()[row.cell->utilisation.size() - 1]));
+    for (const Entry& entry : group.entries) {
+      const std::size_t longest = entry.cell->utilisation.size() - 1;
+      windows.include(static_cast<double>(utilisation_windows()[longest]));
     }
   }
-  for (std::size_t panel = 0; panel < groups.size(); ++panel) {
-    for (const Row& row : groups[panel].rows) {
+  add_legend(plot, groups, false);
+  Grid grid(plot, labels_of(groups), 3);
+  for (const Group& group : groups) {
+    for (const Entry& entry : group.entries) {
       Points curve;
-      for (const double share : row.cell->utilisation) {
+      for (const double share : entry.cell->utilisation) {
         const auto window = static_cast<double>(utilisation_windows()[curve.size()]);
         curve.push_back({window, 100 * share});
       }
-      plot.add(curve, "lines " + style_of(row).line(1.7));
-      plot.add({curve.back()}, "points " + style_of(row).point());
+      plot.add(curve, "lines " + style_of(entry.shown).line(1.7));
+      add_marker(plot, curve.back()[0], curve.back()[1], entry, false);
     }
-    grid.draw(plot, panel, groups[panel].label, windows.commands('x', grid.panel_width()), shares);
+    grid.draw(windows.commands('x', grid.panel_width()), "length of the window", shares,
+              "minimum mutator utilisation");
   }
-  return plot;
 }
 
 }  // namespace
 
 void add_percentiles(Figures& figures) {
-  const std::vector<Group> groups = figures.groups();
+  const std::vector<Group> groups = figures.groups(RowsOf::kStops);
   const auto add = [&](const char* name, Measure Series::* measure, const std::string& title) {
     figures.add_pages(
         {name, "Percentiles of the " + title,
          "All requests or heap stops of a cell, pooled. A curve ends at its maximum. A dashed line "
          "and an open marker are lower bounds, from stops that timed out." +
              figures.note_on_empty_rows()},
-        groups, kPanelsPerPage,
-        [&](Groups page) { return percentiles_plot(page, measure, title); });
+        groups, [&](Plot& plot, Groups page) { draw_percentiles(plot, page, measure, title); });
   };
   add("percentiles", &Series::ttsp, "time-to-safepoint");
   add("pause-percentiles", &Series::pause, "pause");
 }
 
 void add_utilisation(Figures& figures) {
-  std::vector<Group> groups = filtered(
-      figures.cell_groups(), [](const Row& row) { return !row.cell->utilisation.empty(); });
+  const std::vector<Group> groups =
+      figures.groups(RowsOf::kCells, [](const Row& row) { return !row.cell->utilisation.empty(); });
   figures.add_pages(
       {"utilisation", "Minimum mutator utilisation",
        "The least share of the Ps' time that the program got in any window of this "
        "length, in any run. A pause takes every P, from request to restart; an "
        "assist or another stall takes one. Forced stops count, so their gap matters."},
-      groups, kPanelsPerPage, utilisation_plot);
+      groups, draw_utilisation);
 }
 
 }  // namespace stw::lab

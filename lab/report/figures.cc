@@ -5,60 +5,19 @@
 #include "lab/support/process.h"
 
 namespace stw::lab {
-namespace {
 
-constexpr std::size_t kMostPages = 4;
-
-template <class Label>
-std::vector<Group> group_rows(const std::vector<Row>& rows, const std::set<Dimension>& aside,
-                              Label label) {
-  std::vector<Group> groups;
-  std::map<std::pair<Identity, StopKind>, std::size_t> positions;
-  for (const Row& row : rows) {
-    Identity key = row.cell->identity;
-    for (const Dimension& dimension : aside) key.erase(dimension);
-    const auto [position, is_new] = positions.try_emplace({key, row.kind}, groups.size());
-    if (is_new) groups.push_back({label(row), {}});
-    groups[position->second].rows.push_back(row);
-  }
-  return groups;
-}
-
-}  // namespace
-
-std::vector<Group> Figures::groups(std::set<Dimension> aside) const {
-  return filtered(groups_with_empty_rows(std::move(aside)),
-                  [](const Row& row) { return row.series().size() > 0; });
-}
-
-std::vector<Group> Figures::groups_with_empty_rows(std::set<Dimension> aside) const {
-  aside.insert(kPolicy);
-  return group_rows(dataset_.rows(), aside,
-                    [&](const Row& row) { return dataset_.label(row, aside); });
+Dimension Figures::series(const std::set<Dimension>& taken, bool is_on_axis) const {
+  return series_ && !(is_on_axis && taken.contains(*series_)) ? *series_
+                                                              : default_series(dataset_, taken);
 }
 
 std::string Figures::note_on_empty_rows() const {
-  constexpr std::size_t kMostNamed = 8;
   Strings reasons;
   for (const Row& row : dataset_.rows()) {
     if (row.series().size() > 0) continue;
-    reasons.push_back(fmt::format("{} under {} ({})", dataset_.label(row, {kPolicy}),
-                                  row.cell->policy.name, row.why_empty()));
+    reasons.push_back(fmt::format("{} ({})", describe_row(dataset_, row), row.why_empty()));
   }
-  if (reasons.size() > kMostNamed) {
-    reasons[kMostNamed - 1] = fmt::format("{} more in the table", reasons.size() - kMostNamed + 1);
-    reasons.resize(kMostNamed);
-  }
-  return reasons.empty() ? "" : " No stop was measured for " + join(reasons, "; ") + ".";
-}
-
-std::vector<Group> Figures::cell_groups() const {
-  std::vector<Row> rows;
-  for (const Cell* cell : dataset_.cells()) {
-    if (cell->sound_runs() > 0) rows.push_back({cell, StopKind::kForced});
-  }
-  return group_rows(rows, {kPolicy},
-                    [&](const Row& row) { return dataset_.label(*row.cell, {kPolicy}); });
+  return reasons.empty() ? "" : " No stop was measured for " + list_of(reasons, "; ") + ".";
 }
 
 void Figures::add(Figure figure, const Plot& plot) {
@@ -67,20 +26,27 @@ void Figures::add(Figure figure, const Plot& plot) {
   figures_.push_back(std::move(figure));
 }
 
-void Figures::add_pages(const Figure& figure, Groups groups, std::size_t per_page,
-                        const std::function<Plot(Groups)>& draw) {
-  for (std::size_t number = 1; number <= kMostPages && !groups.empty(); ++number) {
-    const Groups page = groups.first(std::min(groups.size(), per_page));
-    groups = groups.subspan(page.size());
+void Figures::add_pages(const Figure& figure, Groups groups,
+                        const std::function<void(Plot&, Groups)>& draw) {
+  const std::size_t most_pages = sheet_.is_narrow() ? 8 : 4;
+  std::size_t per_page = 24;
+  for (std::size_t number = 1; number <= most_pages && !groups.empty(); ++number) {
+    Plot plot(sheet_);
+    for (per_page = std::min(per_page, groups.size());; --per_page) {
+      draw(plot, groups.first(per_page));
+      if (per_page == 1 || plot.height() <= sheet_.tallest) break;
+      plot = Plot(sheet_);
+    }
+    groups = groups.subspan(per_page);
     Figure numbered = figure;
     if (number > 1) {
       numbered.name += fmt::format("-{}", number);
       numbered.title += fmt::format(" ({})", number);
     }
-    if (number == kMostPages && !groups.empty()) {
+    if (number == most_pages && !groups.empty()) {
       numbered.caption += fmt::format(" Another {} are in the table only.", groups.size());
     }
-    add(numbered, draw(page));
+    add(numbered, plot);
   }
 }
 
@@ -99,19 +65,21 @@ void Figures::render(const fs::path& directory) const {
   });
 }
 
-std::vector<Group> filtered(std::vector<Group> groups,
-                            const std::function<bool(const Row&)>& keep) {
-  for (Group& group : groups) std::erase_if(group.rows, std::not_fn(keep));
-  std::erase_if(groups, [](const Group& group) { return group.rows.empty(); });
-  return groups;
+void add_legend(Plot& plot, Groups groups, bool has_lower_bounds) {
+  std::vector<LegendEntry> entries;
+  for (const Shown& series : series_in(groups)) {
+    entries.push_back({series.name, style_of(series).point()});
+  }
+  if (has_lower_bounds) entries.push_back({"open: lower bound", Style{kFaintInk, 5}.point(true)});
+  if (any_entry(groups, [](const Entry& entry) { return is_oversubscribed(*entry.cell); })) {
+    entries.push_back(kOversubscribed);
+  }
+  plot.legend(entries);
 }
 
-std::vector<Shown> policies_in(Groups groups) {
-  std::set<Shown> shown;
-  for (const Group& group : groups) {
-    for (const Row& row : group.rows) shown.insert(row.cell->policy);
-  }
-  return {shown.begin(), shown.end()};
+void add_marker(Plot& plot, double x, double y, const Entry& entry, bool is_lower_bound) {
+  plot.add({{x, y}}, "points " + style_of(entry.shown).point(is_lower_bound));
+  if (is_oversubscribed(*entry.cell)) plot.add({{x, y}}, std::string("points ") + kRing);
 }
 
 }  // namespace stw::lab

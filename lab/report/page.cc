@@ -2,7 +2,9 @@
 
 #include "lab/output/holdouts.h"
 #include "lab/output/summary.h"
-#include "lab/support/units.h"
+#include "lab/report/assets.h"
+#include "lab/report/prose.h"
+#include "lab/report/stop_data.h"
 
 namespace stw::lab {
 namespace {
@@ -11,33 +13,24 @@ constexpr const char* kHead = R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <title>Stop-the-world pauses</title>
-<style>
-body { font: 15px/1.5 Arial, sans-serif; color: #222; background: #fff;
-       max-width: 1180px; margin: 2.5rem auto; padding: 0 1.5rem; }
-h1 { font-size: 1.8rem; margin: 0 0 .3rem; }
-h2 { font-size: 1.2rem; margin: 2.6rem 0 .7rem; padding-bottom: .2rem; border-bottom: 1px solid #ddd; }
-p, figure, ol, ul, pre { max-width: 900px; }
-a { color: #0060a0; text-decoration: none; }
-nav a { margin-right: 1.2em; white-space: nowrap; display: inline-block; }
-figure { margin: 0; break-inside: avoid; }
-svg { max-width: 100%; height: auto; }
-figcaption, .notes, .lead, small { color: #555; font-size: .9rem; }
-.notes { list-style: none; padding: 0; }
-.scroll { overflow-x: auto; margin-bottom: 1rem; }
-table { border-collapse: collapse; font-size: .85rem; font-variant-numeric: tabular-nums;
-        border-top: 2px solid #222; border-bottom: 2px solid #222; }
-th, td { padding: .2rem .6rem; text-align: left; }
-th { border-bottom: 1px solid #222; vertical-align: bottom; }
-td { white-space: nowrap; }
-tbody tr:nth-child(even) { background: #f5f5f5; }
-.number { text-align: right; }
-ol li { margin-bottom: .9rem; }
-pre { background: #f5f5f5; padding: .4rem .7rem; margin: .3rem 0; overflow-x: auto; font-size: .85rem; }
-.fault { border-left: 4px solid #d55e00; white-space: pre-wrap; }
-summary { cursor: pointer; color: #555; font-size: .9rem; }
-</style>
+)";
+
+// stop_browser.js fills this in, and reveals it.
+constexpr const char* kStopBrowser = R"(<h2 id="over-time">Stops over time</h2>
+<noscript><p>This part of the page needs JavaScript.</p></noscript>
+<div id="stop-browser" hidden>
+<p><select id="stop-run" aria-label="Run"></select>
+<select id="stop-measure" aria-label="Measure"><option value="pause">pause</option>
+<option value="ttsp">time-to-safepoint</option></select></p>
+<p class="lead"><span id="stop-legend"></span>Click a stop to see it, or drag across to zoom.</p>
+<canvas id="stop-canvas" tabindex="0" aria-label="The stops of the run over time"></canvas>
+<p><button id="stop-previous">Previous</button> <button id="stop-next">Next</button>
+<button id="stop-longest">Longest</button> <button id="stop-all">Whole run</button>
+<small id="stop-note"></small></p>
+<div id="stop-details" aria-live="polite"></div>
+</div>
 )";
 
 std::string element(std::string_view opening, std::string_view text) {
@@ -118,8 +111,7 @@ std::string settings_html(const Dataset& dataset) {
   return "<ul class=\"notes\">\n" + html + "</ul>\n";
 }
 
-std::string heading_html(const Figures& figures) {
-  const Dataset& dataset = figures.dataset();
+std::string heading_html(const Dataset& dataset) {
   std::size_t runs = 0;
   std::size_t stops = 0;
   for (const Cell* cell : dataset.cells()) runs += cell->runs.size();
@@ -128,32 +120,80 @@ std::string heading_html(const Figures& figures) {
   const std::string where = dataset.machines().size() == 1
                                 ? machine_summary(dataset.machines().begin()->second)
                                 : count_of(dataset.machines().size(), "machine") + ", kept apart";
-  std::string html =
-      "<h1>Stop-the-world pauses</h1>\n" +
-      element("p class=\"lead\"",
-              fmt::format("{} in {} of {}, on {}.", count_of(stops, "stop"), count_of(runs, "run"),
-                          count_of(dataset.cells().size(), "cell"), where));
-  html += "<nav class=\"lead\">";
+  return "<h1>Stop-the-world pauses</h1>\n" +
+         element("p class=\"lead\"", fmt::format("{} in {} of {}, on {}.", count_of(stops, "stop"),
+                                                 count_of(runs, "run"),
+                                                 count_of(dataset.cells().size(), "cell"), where));
+}
+
+std::string findings_html(const Figures& figures) {
+  std::string html = "<h2 id=\"findings\">Findings</h2>\n<ul class=\"findings\">\n";
+  for (const std::string& finding : findings(figures)) html += element("li", printable(finding));
+  html += "</ul>\n" +
+          element("p class=\"lead\"",
+                  "These compare medians over runs, and claim a difference only where two 95% "
+                  "intervals lie apart. Each kind of comparison shows its three largest, with no "
+                  "correction for their number; the figures and the tables have the rest.");
+  for (const std::string& fault : faults(figures.dataset())) {
+    html += element("pre class=\"fault\"", fault);
+  }
+  return html;
+}
+
+std::string primer_html(const Dataset& dataset) {
+  std::string html = "<h2 id=\"primer\">What is being measured</h2>\n";
+  for (const std::string& paragraph : introduction()) html += element("p", paragraph);
+  html += "<dl>\n";
+  for (const Term& term : mechanisms_shown(dataset)) {
+    html += element("dt", term.name) + element("dd", term.meaning);
+  }
+  return html + "</dl>\n";
+}
+
+std::string contents_html(const Figures& figures, bool has_stops) {
+  std::string html = "<nav class=\"lead\">";
   for (const Figure& figure : figures.all()) {
     html += element("a href=\"#" + figure.name + "\"", figure.title);
   }
-  html += "<a href=\"#table\">Table</a>\n<a href=\"#method\">Machine and settings</a></nav>\n";
-  for (const std::string& fault : faults(dataset)) html += element("pre class=\"fault\"", fault);
-  return html;
+  if (has_stops) html += "<a href=\"#over-time\">Stops over time</a>\n";
+  return html +
+         "<a href=\"#table\">Table</a>\n<a href=\"#method\">Machine and settings</a></nav>\n";
+}
+
+std::string stop_browser_html(const Dataset& dataset, const std::vector<ShownRun>& runs,
+                              std::size_t runs_with_stops) {
+  if (runs.empty()) return "";
+  std::string html = kStopBrowser;
+  if (runs.size() < runs_with_stops) {
+    html +=
+        element("p class=\"lead\"",
+                fmt::format("Of {} runs with stops, the menu has {}, chosen for their long pauses.",
+                            runs_with_stops, runs.size()));
+  }
+  return html + fmt::format(
+                    "<script id=\"stop-data\" type=\"application/json\">{}</script>\n"
+                    "<script>\n{}</script>\n",
+                    stop_data(dataset, runs), kStopBrowserScript);
 }
 
 }  // namespace
 
-std::string report_page(const Figures& figures, const fs::path& directory) {
+std::string report_page(const Figures& figures, Histories& histories, const fs::path& directory) {
   const Dataset& dataset = figures.dataset();
-  std::string html = kHead + heading_html(figures);
+  const std::vector<ShownRun> runs = histories.finish();
+  std::string html = fmt::format("{}<style>\n{}</style>\n", kHead, kPageStyle) +
+                     heading_html(dataset) + findings_html(figures) + primer_html(dataset) +
+                     contents_html(figures, !runs.empty());
   for (const Figure& figure : figures.all()) {
     html += figure_html(figure, directory);
     if (figure.name == "holdouts") html += holdouts_html(dataset);
   }
+  html += stop_browser_html(dataset, runs, histories.runs_with_stops());
 
   html += "<h2 id=\"table\">Table</h2>\n" + stops_table(dataset).html();
-  if (const Table metrics = metrics_table(dataset); !metrics.empty()) html += metrics.html();
+  for (const Table& table : {metrics_table(dataset), cost_table(dataset)}) {
+    if (!table.empty()) html += table.html();
+  }
   html += "<ul class=\"notes\">\n";
   for (const std::string& note : caveats(dataset)) html += element("li", note);
   html += "</ul>\n<h2 id=\"method\">Machine and settings</h2>\n";
