@@ -50,7 +50,8 @@ std::string set_ticks(char axis, const Ticks& ticks) {
 
 double Axis::place(double value) const {
   if (std::abs(value) >= 1 / kExtreme) return std::clamp(value, -kExtreme, kExtreme);
-  return scale_ == Scale::kLogarithmic ? 1 : 0;
+  if (scale_ != Scale::kLogarithmic) return 0;
+  return value > 0 ? 1 / kExtreme : 1;
 }
 
 void Axis::include(double value) {

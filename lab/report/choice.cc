@@ -6,7 +6,7 @@
 namespace stw::lab {
 namespace {
 
-constexpr std::size_t kMostSeries = 40;
+constexpr std::size_t kMostSeries = 24;  // as many as have a style of their own
 
 // A parameter may have the name of a setting, and then the one that was varied is meant.
 std::optional<Dimension> dimension_named(const Dataset& dataset, const std::string& name) {

@@ -67,11 +67,12 @@ std::string Style::point(bool open) const {
 }
 
 Style style_of(const Shown& series) {
-  // The first seven are Okabe and Ito's palette, which the colour-blind can tell apart. The lengths
-  // of the two lists have no common factor, so no pair comes again before the 84th series.
+  // The first seven are Okabe and Ito's palette, which the colour-blind can tell apart. Later
+  // ones share a marker only with a quite different colour. The markers are one more than the
+  // colours, so that the second dozen has new pairs.
   constexpr std::array kColours{"#000000", "#e69f00", "#d55e00", "#56b4e9", "#0072b2", "#cc79a7",
                                 "#009e73", "#332288", "#999933", "#882255", "#888888", "#8c510a"};
-  constexpr std::array kMarkers{3, 11, 9, 13, 15, 5, 7};
+  constexpr std::array kMarkers{3, 11, 9, 13, 15, 5, 7, 5, 15, 11, 9, 13, 7};
   return {kColours[series.position % kColours.size()], kMarkers[series.position % kMarkers.size()]};
 }
 
