@@ -12,7 +12,7 @@ constexpr std::size_t kMostDefaultSeries = 12;
 
 std::string label_of(const Dataset& dataset, const Row& row, bool of_cell,
                      const std::set<Dimension>& aside) {
-  const std::string label = of_cell ? dataset.label(*row.cell, aside) : dataset.label(row, aside);
+  std::string label = of_cell ? dataset.label(*row.cell, aside) : dataset.label(row, aside);
   if (!aside.contains(kWorkload)) return label;
   return "each workload" + label.substr(row.cell->first().workload.size());
 }
