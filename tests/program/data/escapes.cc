@@ -59,6 +59,8 @@ int main(int, char** words) {
       wait_for_signal();
     }
   } catch (int) {
+    way = "caught";
   }
   stretches();
+  return way == "throw" ? 1 : 0;
 }
