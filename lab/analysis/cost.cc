@@ -95,6 +95,8 @@ Cost judged(Cost cost) {
   // Every run is cut off at about the same point of a step, so their spread hides this error.
   slowdown.low.value /= 1 + coarsest_step(*cost.timed);
   slowdown.high.value *= 1 + coarsest_step(*cost.baseline);
+  // Without its waits for safepoints, the baseline could have been that much faster.
+  slowdown.high.value /= 1 - waiting_share(*cost.baseline);
   cost.slowdown = slowdown;
   cost.waiting_share = waiting_share(*cost.timed);
   return cost;

@@ -104,6 +104,9 @@ TEST(Slowdown, IsWithheldOrMarkedWhereStopsGotInTheWay) {
 
   EXPECT_EQ(with_change(0, hold_up).problem, "the unchecked build was held up");
   EXPECT_TRUE(mentions(with_change(0, wait_long).problem, "waited for safepoints for 10%"));
+  const auto wait_a_little = [](RunRecord& run) { run.stops = made_run({120'000'000}).stops; };
+  EXPECT_DOUBLE_EQ(with_change(0, wait_a_little).slowdown.value_or(Interval{}).high.value,
+                   1 / 0.98);
   EXPECT_EQ(with_change(1, hold_up).problem, "it was held up");
   EXPECT_FALSE(with_change(1, cut_short).slowdown);
   EXPECT_TRUE(with_change(1, wait_long).includes_waiting());
