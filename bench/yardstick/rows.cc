@@ -122,6 +122,7 @@ std::vector<Page> all_pages() {
 std::vector<Headline> headlines() {
   return {{"ttsp/calls/adaptive/p50", "Time-to-safepoint, calling loop"},
           {"ttsp/spin/adaptive/p50", "Time-to-safepoint, call-free loop"},
+          {"ttsp/loops/adaptive/p50/go", "Time-to-safepoint, among 2,000 loops, against Go"},
           {"ttsp/memmove/adaptive/p50", "Time-to-safepoint, inside a 64 MiB memmove"},
           {"gc/trees/parallel/wall", "Wall time of trees"},
           {"gc/gcbench/parallel/wall", "Wall time of GCBench"},

@@ -56,6 +56,7 @@ const Load kCalls{"calls", {kGo126, kGo126NoSignals, kGo113, kG1, kOcaml, kBoehm
 const Load kMemmove{"memmove", {kGo126, kG1, kOcaml, kBoehm}, 120, 3000};
 const Load kSyscalls{"syscalls", {kGo126, kG1, kOcaml, kBoehm}, 300, 500};
 const Load kChunks{"chunks", {}, 160, 2500};
+const Load kLoops{.name = "loops", .workload = "loops.cc"};
 
 // `what` is ttsp or pause. With no `field`, the row is against every peer of the load.
 Row stops(const std::string& what, const Load& load, const std::string& policy,
@@ -66,6 +67,13 @@ Row stops(const std::string& what, const Load& load, const std::string& policy,
           load.in(field.programs.empty() ? load.peers : field.programs),
           target,
           load.name + " " + percentile};
+}
+
+// A policy that can stop a loop should lose nothing by it where there are calls.
+Row calls_against_prologue(const std::string& policy) {
+  Row row = stops("ttsp", kCalls, policy, "p50", kNoWorse, {"/prologue", {}});
+  row.peers = {kCalls.under("prologue")};
+  return row;
 }
 
 // A policy should stop a load as its original does. Where the load sets the wait the two agree,
@@ -79,6 +87,13 @@ Row likeness(const std::string& policy, Program original, const Load& load, Targ
           load.under(policy),
           {load.in(original)},
           target};
+}
+
+Row counted_loop_stall() {
+  Row row = likeness("hotspot", kG1UnpolledLoops, kChunks, kAgree);
+  row.name += "/unpolled";
+  row.ours = kChunks.under("hotspot", " --poll-spacing never");
+  return row;
 }
 
 Row time_slice(const std::string& policy, Program go, const std::string& load) {
@@ -99,21 +114,29 @@ Section time_to_safepoint() {
   return {"Time to safepoint",
           "One thread runs the load, and another asks for bare stops, in which nothing is "
           "collected. Every side draws its moments as stwlab does, and counts the requests that "
-          "fall due during a wait.",
+          "fall due during a wait. `loops` has 2,000 call-free loops, which take turns of about "
+          "0.1 ms. The rows against `prologue` allow 25% for noise.",
           {
               stops("ttsp", kCalls, "adaptive", "p50", best),
               stops("ttsp", kCalls, "adaptive", "p99", best),
               stops("ttsp", kCalls, "adaptive", "p50", half, any_go),
               stops("ttsp", kCalls, "adaptive", "p99", half, any_go),
               stops("ttsp", kCalls, "prologue", "p50", half, any_go),
+              calls_against_prologue("adaptive"),
+              calls_against_prologue("patch"),
               stops("ttsp", kSpin, "adaptive", "p50", best),
               stops("ttsp", kSpin, "adaptive", "p99", best),
               stops("ttsp", kSpin, "adaptive", "p50", half, kOcamlAlone),
               stops("ttsp", kSpin, "adaptive", "p50", at_most(1. / 20), kGo),
               stops("ttsp", kSpin, "adaptive", "p99", half, kGo),
+              stops("ttsp", kSpin, "patch", "p50", best),
+              stops("ttsp", kSpin, "patch", "p50", half, kOcamlAlone),
+              stops("ttsp", kSpin, "patch", "p50", at_most(1. / 20), kGo),
               stops("ttsp", kSpin, "loop", "p50", best),
               stops("ttsp", kSpin, "loop", "p50", at_most(1. / 20), kGo),
               stops("ttsp", kSpin, "loop", "p99", half, kGo),
+              stops("ttsp", kLoops, "adaptive", "p50", at_most(1. / 5), kGo),
+              stops("ttsp", kLoops, "patch", "p50", at_most(1. / 5), kGo),
               stops("ttsp", kMemmove, "adaptive", "p50", best),
               stops("ttsp", kMemmove, "adaptive", "p99", best),
               stops("ttsp", kMemmove, "adaptive", "p50", at_most(1. / 100), kGo),
@@ -175,6 +198,12 @@ std::vector<Section> fidelity() {
        {likeness("signal", kGo126, kCalls, kPrompt), likeness("signal", kGo126, kSpin, kPrompt),
         likeness("signal", kGo126, kChunks, kPrompt), likeness("signal", kGo126, kMemmove, kAgree),
         time_slice("signal", kGo126, "calls"), time_slice("signal", kGo126, "spin")}},
+      {"`hotspot` against HotSpot 25",
+       "A poll at back edges stops a call-free loop. `chunks` spends 20 ms at a time in counted "
+       "loops. In the row `unpolled` those have no poll, by `--poll-spacing never` and by "
+       "`-XX:-UseCountedLoopSafepoints`, and both sides wait for the end of the loop.",
+       {likeness("hotspot", kG1, kSpin, kPrompt), likeness("hotspot", kG1, kChunks, kPrompt),
+        counted_loop_stall(), likeness("hotspot", kG1, kMemmove, kAgree)}},
       {"`loop` against OCaml 5",
        "Both compare a word of the thread's at back edges, and neither can stop a copy in libc.",
        {likeness("loop", kOcaml, kSpin, kPrompt), likeness("loop", kOcaml, kChunks, kPrompt),
