@@ -5,6 +5,7 @@
 #include <random>
 #include <regex>
 #include <set>
+#include <thread>
 
 #include "bench/yardstick/contestants.h"
 #include "bench/yardstick/tables.h"
@@ -86,6 +87,9 @@ void run_round(const std::vector<Row>& rows, const Peers& peers, int round, Tria
 
 Trials measure(const std::vector<Row>& rows, const Options& options) {
   using Clock = std::chrono::steady_clock;
+  // The peers have just been compiled, and after such a burst a hypervisor may withhold the CPUs
+  // for a second or two. That would always fall on the first row.
+  std::this_thread::sleep_for(std::chrono::seconds(3));
   Trials trials;
   for (int round = 1; round <= options.rounds; ++round) {
     const auto start = Clock::now();
