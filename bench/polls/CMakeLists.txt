@@ -28,3 +28,8 @@ foreach(checks IN ITEMS none ${STWLAB_INSTRUMENTATIONS})
     add_dependencies(bench_polls ${module})
   endforeach()
 endforeach()
+
+# The stwlab command compiles this workload. The target, which nothing needs, lets the linter and
+# editors find its flags.
+add_library(refetching OBJECT EXCLUDE_FROM_ALL refetching.cc)
+target_link_libraries(refetching PRIVATE stwlab_strict stwlab::entry)

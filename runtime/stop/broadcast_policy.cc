@@ -11,7 +11,6 @@ constexpr Duration kLongestForSlice = std::chrono::microseconds(50);
 }  // namespace
 
 void BroadcastPolicy::request(Mutators running) {
-  trip_guards(running);
   held_by_stopper_ = true;
   hold(running);
 }
@@ -33,6 +32,8 @@ void BroadcastPolicy::end_slice(const Mutator& mutator) {
 void BroadcastPolicy::hold(Mutators stopping) {
   const std::lock_guard guard(lock_);
   ++holders_;
+  // To take the lock after this would wait for these stores to reach the other CPUs.
+  trip_guards(stopping);
   broadcast(stopping);
 }
 

@@ -1,4 +1,6 @@
 // `stwlab run --build`.
+#include <algorithm>
+
 #include "tests/program/program_test.h"
 
 namespace stw::lab {
@@ -27,6 +29,31 @@ TEST_F(Project, IsRebuiltInACopyWithItsSharedLibrary) {
   EXPECT_TRUE(blames(record, "lib/stretch.h"));
   EXPECT_EQ(succeed("grep -l 'with entry checks' cache/*.copy/src/project/libwork.so | wc -l"),
             "1\n");
+}
+
+TEST_F(Project, IsPatchedInTheLibrariesThatItLinksAndThatItOpens) {
+  write("project/spin.c", "void* NAME(void* unused) { for (volatile long i = 0;;) i = i + 1; }");
+  write("project/app.c", R"(
+    #include <dlfcn.h>
+    #include <pthread.h>
+    void* linked(void*);
+    int main(void) {
+      pthread_t thread;
+      pthread_create(&thread, 0, dlsym(dlopen("libopened.so", RTLD_NOW), "opened"), 0);
+      linked(0);
+    })");
+  write("project/Makefile",
+        "app: liblinked.so libopened.so; cc app.c -o app -L. -llinked\n"
+        "lib%.so:; cc -O2 -fPIC -shared -DNAME=$* spin.c -o $@\n");
+  succeed(
+      "cd project; stwlab run --preempt patch --stops 20 --watch 200ms --deadline 20s "
+      "--json ../r.json --build make -- ./app");
+  const RunRecord record = read_runs("r.json").at(0);
+  ASSERT_FALSE(record.stops.empty());
+  EXPECT_TRUE(std::ranges::none_of(record.stops, &StopRecord::timed_out));
+  EXPECT_TRUE(std::ranges::any_of(record.stops, [](const StopRecord& stop) {
+    return stop.running_ps == 2 && stop.patched_sites >= 2;
+  }));
 }
 
 TEST_F(Project, IsBuiltAgainOnlyWhenASourceChanges) {

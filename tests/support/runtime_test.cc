@@ -21,7 +21,7 @@ std::vector<Info> pick(const std::vector<Info>& known, const std::vector<std::st
 
 bool is_for(Builds builds, const PolicyInfo& policy) {
   if (builds.all.find(policy.instrumentation) != std::string_view::npos) {
-    return policy.instrumentation == builds.own;
+    return builds.own.empty() || policy.instrumentation == builds.own;
   }
   return can_run(policy.instrumentation, policy.reach, builds.own);
 }
@@ -31,7 +31,7 @@ bool is_for(Builds builds, const PolicyInfo& policy) {
 std::vector<Cell> cells(Builds builds, const Matrix& matrix) {
   std::vector<Cell> all;
   for (const PolicyInfo& policy : pick(policies(), matrix.policies)) {
-    if (!builds.own.empty() && !is_for(builds, policy)) continue;
+    if (!is_for(builds, policy)) continue;
     for (const int procs : matrix.procs) {
       for (const CollectorInfo& collector : pick(collectors(), matrix.collectors)) {
         all.push_back({policy.name, procs, collector.name});

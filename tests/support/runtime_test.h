@@ -43,12 +43,12 @@ struct Matrix {
   std::vector<std::string> collectors = {"boehm"};
 };
 
-// The builds that a test file has, with commas between them, and the one that this is.
+// The builds that a test file has, with commas between them, and the one that this is. A test
+// that loads whichever it needs has none of its own.
 struct Builds {
   std::string_view all;
   std::string_view own;
 };
-inline constexpr Builds kAnyInstrumentation;
 
 // The cells of `matrix` that are this build's to run. A policy whose own instrumentation is not
 // among the builds goes to one that it can run all the same.

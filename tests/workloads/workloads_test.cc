@@ -121,10 +121,10 @@ class HoldoutTest : public WorkloadTest {
   }
 };
 
-#define WORKLOAD_SUITE(Name, Fixture, ...)                                                       \
-  class Name : public Fixture {};                                                                \
-  INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(cells(kAnyInstrumentation, {__VA_ARGS__})), \
-                           cell_name)
+#define WORKLOAD_SUITE(Name, Fixture, ...) \
+  class Name : public Fixture {};          \
+  INSTANTIATE_TEST_SUITE_P(                \
+      , Name, testing::ValuesIn(cells({STWLAB_TEST_BUILDS, ""}, {__VA_ARGS__})), cell_name)
 
 const std::vector<std::string> kAskingPolicies = {"prologue", "loop",   "page",    "hotspot",
                                                   "patch",    "signal", "adaptive"};
