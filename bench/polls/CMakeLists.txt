@@ -1,5 +1,4 @@
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 # Where a loop falls in a cache line can matter more than a check does. So each build of the
 # kernels is made at every offset that GCC's 16-byte alignment allows, and the times are averaged.
@@ -7,7 +6,7 @@ set(offsets 0 16 32 48)
 
 add_executable(bench_polls inputs.cc polls.cc)
 set_target_properties(bench_polls PROPERTIES OUTPUT_NAME polls ENABLE_EXPORTS ON)
-target_link_libraries(bench_polls PRIVATE stwlab_strict benchmark::benchmark fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(bench_polls PRIVATE stwlab_strict benchmark::benchmark fmt::fmt)
 list(JOIN offsets "," offset_list)
 target_compile_definitions(bench_polls PRIVATE
   "KERNEL_DIRECTORY=\"${CMAKE_CURRENT_BINARY_DIR}\"" "KERNEL_OFFSETS=${offset_list}")

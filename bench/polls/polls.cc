@@ -1,19 +1,17 @@
 // What the checks cost when no stop comes: each kernel's time, over its time with no checks.
 //
-//   polls [--benchmark_...] [--json FILE]
+//   polls [--benchmark_...]
 //
 // One iteration runs every build of a kernel in turn, so all of them see the same machine.
 
 #include <benchmark/benchmark.h>
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <fstream>
 #include <iostream>
 
 #include "bench/polls/kernels.h"
@@ -128,18 +126,6 @@ void print_table(std::vector<Row> rows) {
   }
 }
 
-void write_json(const std::string& path, const std::vector<Row>& rows) {
-  nlohmann::ordered_json document = {{"format", 1}};
-  for (std::size_t checks = 1; checks < kChecks.size(); ++checks) {
-    auto& cost = document["poll_cost"][kChecks[checks]];
-    cost["geomean"] = std::exp(mean_of(rows).log_ratios[checks]);
-    for (const Row& row : rows) cost["kernels"][row.kernel] = std::exp(row.log_ratios[checks]);
-  }
-  if (!(std::ofstream(path) << document.dump(2) << std::endl)) {
-    throw std::runtime_error("cannot write " + path);
-  }
-}
-
 std::vector<Row> run_benchmarks() {
   const std::vector<Build> builds = load_builds();
   Inputs inputs;
@@ -163,14 +149,13 @@ std::vector<Row> run_benchmarks() {
 
 int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv);
-  if (argc != 1 && (argc != 3 || argv[1] != std::string("--json"))) {
-    fmt::print(stderr, "usage: polls [--benchmark_...] [--json FILE]\n");
+  if (argc != 1) {
+    fmt::print(stderr, "usage: polls [--benchmark_...]\n");
     return 2;
   }
   const auto rows = stw::bench::run_benchmarks();
   if (rows.empty()) return 2;
   stw::bench::print_table(rows);
-  if (argc == 3) stw::bench::write_json(argv[2], rows);
 } catch (const std::exception& error) {
   fmt::print(stderr, "polls: {}\n", error.what());
   return 1;

@@ -2,33 +2,28 @@
 // long to compile, and so is no built-in workload. Its twin is in ../go/loads.go.
 #include <stwlab/stwlab.h>
 
-#include <array>
-#include <utility>
+#include "../many_loops.h"
 
 namespace {
 
-constexpr std::size_t kLoops = 2000;
+using stw::bench::kLoops;
+
 // Coprime with kLoops, so that even a short run meets loops from all over the program's text.
 constexpr std::size_t kStride = 773;
 
 alignas(64) unsigned long heartbeat;
 
 // It lasts much longer than a stop, and less than the usual time between two.
-template <std::size_t>
-[[gnu::noipa]] void count_out() {
-  for (int i = 0; i < 20'000; ++i) __atomic_add_fetch(&heartbeat, 1, __ATOMIC_SEQ_CST);
-}
-
-template <std::size_t... kIndex>
-constexpr std::array<void (*)(), kLoops> make_loops(std::index_sequence<kIndex...>) {
-  return {count_out<kIndex>...};
-}
-
-constexpr auto kEveryLoop = make_loops(std::make_index_sequence<kLoops>());
+struct LongLoop {
+  template <std::size_t>
+  [[gnu::noipa]] static void run() {
+    for (int i = 0; i < 20'000; ++i) __atomic_add_fetch(&heartbeat, 1, __ATOMIC_SEQ_CST);
+  }
+};
 
 void loops(stw::Workload&) {
   stw::go("looper", [] {
-    for (std::size_t i = 0;; i = (i + kStride) % kLoops) kEveryLoop[i]();
+    for (std::size_t i = 0;; i = (i + kStride) % kLoops) stw::bench::kCopiesOf<LongLoop>[i]();
   });
 }
 
