@@ -137,21 +137,17 @@ add_library(stwlab::stwlab ALIAS stwlab_entry)
 # Builds lib/stwlab/workloads/INSTRUMENTATION/NAME.so, as the targets workload_NAME_entry and so
 # on. The target workload_NAME builds them all, and stwlab_workloads every workload.
 add_custom_target(stwlab_workloads)
-# Sanitized code is slow to compile, so such a build has only a few workloads in the other variants.
-set(STWLAB_WHOLE_INSTRUMENTATIONS ${STWLAB_INSTRUMENTATIONS})
+# Sanitized code is slow to compile, so such a build leaves the other variants to the command.
+set(STWLAB_WORKLOAD_BUILDS ${STWLAB_INSTRUMENTATIONS})
 if(STWLAB_SANITIZE)
-  set(STWLAB_WHOLE_INSTRUMENTATIONS entry patch)
+  set(STWLAB_WORKLOAD_BUILDS entry patch)
 endif()
 function(stwlab_add_workload name source)
   # ccache's base_dir shows the compiler this path instead of the absolute one.
   file(RELATIVE_PATH relative_root "${CMAKE_BINARY_DIR}" "${PROJECT_SOURCE_DIR}/")
   add_custom_target(workload_${name} ALL)
   add_dependencies(stwlab_workloads workload_${name})
-  set(instrumentations ${STWLAB_WHOLE_INSTRUMENTATIONS})
-  if(STWLAB_SANITIZE MATCHES "address" AND name MATCHES "^(calls|spin|chunks)$")
-    set(instrumentations ${STWLAB_INSTRUMENTATIONS})
-  endif()
-  foreach(instrumentation IN LISTS instrumentations)
+  foreach(instrumentation IN LISTS STWLAB_WORKLOAD_BUILDS)
     set(module workload_${name}_${instrumentation})
     add_library(${module} MODULE "${source}")
     set_target_properties(${module} PROPERTIES

@@ -3,6 +3,7 @@
 include(CMakeDependentOption)
 cmake_dependent_option(STWLAB_TESTS "Build the tests" ON PROJECT_IS_TOP_LEVEL OFF)
 cmake_dependent_option(STWLAB_BENCHMARKS "Build the benchmarks" ON PROJECT_IS_TOP_LEVEL OFF)
+option(STWLAB_TEST_COMMAND "Build the tests of the stwlab command" ON)
 option(STWLAB_CHECKED "Check the runtime's invariants as it runs" OFF)
 set(STWLAB_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 

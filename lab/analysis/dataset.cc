@@ -132,6 +132,12 @@ struct Dataset::Digest {
   }
 };
 
+bool is_oversubscribed(const Cell& cell) {
+  return std::any_of(cell.runs.begin(), cell.runs.end(), [](const RunRecord& run) {
+    return run.oversubscribed && !is_fault(run.outcome);
+  });
+}
+
 std::size_t Cell::sound_runs() const {
   return std::count_if(runs.begin(), runs.end(),
                        [](const RunRecord& run) { return !is_fault(run.outcome); });

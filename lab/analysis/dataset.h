@@ -58,6 +58,9 @@ struct Cell {
   std::vector<Estimate> use(Resource resource) const;
 };
 
+// Whether some run that had no fault was.
+bool is_oversubscribed(const Cell& cell);
+
 // The stops of one cell that are of one kind. A cell without stops has one row, which is empty.
 struct Row {
   const Cell* cell;

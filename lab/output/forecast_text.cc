@@ -27,10 +27,6 @@ struct Line {
 
 const Distribution& waits_of(const Cell& cell) { return cell.series[StopKind::kForced].ttsp.all; }
 
-bool is_oversubscribed(const Cell& cell) {
-  return std::ranges::any_of(cell.runs, &RunRecord::oversubscribed);
-}
-
 std::string load_label(const Dataset& dataset, const Cell& cell) {
   return dataset.label(cell, {kPolicy, kProcs});
 }

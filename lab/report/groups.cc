@@ -209,12 +209,6 @@ std::string title_of(const Dimension& dimension, Groups groups) {
   return found == titles.end() ? replace_all(dimension.name(), "-", " ") : found->second;
 }
 
-bool is_oversubscribed(const Cell& cell) {
-  return std::any_of(cell.runs.begin(), cell.runs.end(), [](const RunRecord& run) {
-    return run.oversubscribed && !is_fault(run.outcome);
-  });
-}
-
 std::string list_of(Strings items, std::string_view separator) {
   constexpr std::size_t kMostNamed = 10;
   if (items.size() > kMostNamed) {

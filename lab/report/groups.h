@@ -47,7 +47,6 @@ Dimension default_series(const Dataset& dataset, const std::set<Dimension>& take
 // The words and the unit for an axis, as far as the cells of the groups agree on them.
 std::string title_of(const Dimension& dimension, Groups groups);
 
-bool is_oversubscribed(const Cell& cell);
 // "chunks ms=20 under prologue".
 std::string describe_cell(const Dataset& dataset, const Cell& cell);
 std::string describe_row(const Dataset& dataset, const Row& row);

@@ -27,7 +27,7 @@ TEST(Registry, AppendsCollectorsInTheOrderOfLoading) {
 }
 
 TEST(Registry, RefusesANameThatIsUsedTwice) {
-  detail::register_collector("parallel", "", nullptr);
+  detail::register_collector("parallel", "", nullptr, false);
   try {
     validate(Config{});
     ADD_FAILURE() << "the configuration was accepted";
@@ -153,7 +153,7 @@ class Bump final : public gc::Collector {
 };
 
 TEST_P(Loaded, AHeapOfItsOwnServesAllocationAndSeesTheThreads) {
-  detail::register_collector("bump", "", detail::make_collector<Bump>);
+  detail::register_collector("bump", "", detail::make_collector<Bump>, false);
   config.gc = "bump";
   run([] {
     const Link* list = make_list(1000);
@@ -185,7 +185,7 @@ class Scripted final : public gc::MarkSweep {
 class Misuse : public RuntimeTest {
  protected:
   void expect_failure(const char* reason, decltype(Scripted::script) script) {
-    detail::register_collector("scripted", "", detail::make_collector<Scripted>);
+    detail::register_collector("scripted", "", detail::make_collector<Scripted>, true);
     config.gc = "scripted";
     Scripted::script = script;
     const Result result = run_to_failure([] {
