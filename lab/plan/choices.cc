@@ -118,7 +118,7 @@ class Chooser {
 OwnFile load_own_file(const Word& file, const fs::path& directory) {
   const Source source = find_source(file, directory);
   if (source.is_program()) file.reject("is a program, and registers no policy and no collector");
-  const Module module = compile(source, {kUnchecked, 0, "", ""});
+  const Module module = compile(source, {kUnchecked, "", "", ""});
   const Loading loading = try_loading(source, module, kLongestLoading);
   const Declarations& declared = loading.declared;
   if (!loading.failure && declared.policies.empty() && declared.collectors.empty()) {

@@ -63,7 +63,8 @@ TEST_F(Blame, TwoLoopsOfOneFunctionAreRankedApart) {
 
 TEST_F(Blame, AdviceNamesOnlyPoliciesThatWouldHelp) {
   const auto in = [](Code code) { return late_run({{at_line(9 * kMs, 5, "f", code)}}); };
-  EXPECT_TRUE(mentions(show({in(Code::kChecked)}), "one of loop, page, signal, adaptive."));
+  EXPECT_TRUE(
+      mentions(show({in(Code::kChecked)}), "one of loop, page, hotspot, patch, signal, adaptive."));
   EXPECT_TRUE(mentions(show({in(Code::kUnchecked)}), "one of signal, adaptive."));
   EXPECT_TRUE(mentions(show({in(Code::kLibrary)}), "one of adaptive."));
   EXPECT_FALSE(mentions(show({in(Code::kKernel)}), "adaptive"));

@@ -17,7 +17,7 @@ TEST(PluginArguments, LinkTimeOptimisationIsRefused) {
 
 TEST(PluginArguments, BadOnesAreNamed) {
   expect_refusal("-fplugin-arg-stwcheck-instrumentation=all",
-                 "the choices are entry, loop and page");
+                 "the choices are entry, loop, page, hotspot and patch");
   expect_refusal("-fplugin-arg-stwcheck-spaceing=3", "unknown plug-in argument 'spaceing'");
   for (const std::string spacing : {"", "=0", "=-1", "=1e3", "=1000001", "=99999999999"}) {
     expect_refusal("-fplugin-arg-stwcheck-spacing" + spacing, "from 1 to 1000000");
