@@ -14,7 +14,7 @@ namespace {
 constexpr Duration kGrace = std::chrono::microseconds(2);
 
 // To patch more takes longer than a signal does.
-constexpr std::size_t kMostSites = 10'000;
+constexpr std::size_t kMostSites = 5'000;
 
 bool patching_pays() { return patch_site_count() != 0 && patch_site_count() <= kMostSites; }
 

@@ -74,7 +74,7 @@ TEST_F(Blame, AdviceNamesOnlyPoliciesThatWouldHelp) {
                                        at_line(10 * kMs, 5)};
   const std::string out = show(
       {late_run({short_calls}), made_run({1000}, "loop"), late_run({{short_calls[0]}}, "signal")});
-  EXPECT_TRUE(mentions(out, "cured by loop. Also made for it: page, adaptive."));
+  EXPECT_TRUE(mentions(out, "cured by loop. Also made for it: page, hotspot, patch, adaptive."));
   EXPECT_FALSE(mentions(out, "smaller pieces"));
 }
 
