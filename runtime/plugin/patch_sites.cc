@@ -44,10 +44,10 @@ std::string nop_named(const std::string& label) {
 }
 
 // This is a PatchSite of runtime/mutator/patch_sites.h. The question mark puts it in the function's
-// COMDAT group, to be dropped with that.
+// COMDAT group, to be dropped with that, and the R keeps a linker from collecting it as unused.
 std::string table_entry(const std::string& byte, const std::string& idle, const std::string& active,
                         const std::string& must_fit_a_byte) {
-  return ".pushsection stw_patch_sites, \"a?\", @progbits; .balign 4; .long " + byte +
+  return ".pushsection stw_patch_sites, \"aR?\", @progbits; .balign 4; .long " + byte +
          " - .; .byte " + idle + ", " + active + ", " + must_fit_a_byte + ", 0; .popsection";
 }
 
