@@ -93,12 +93,16 @@ Time await_epoch_change(const Mutator& mutator, std::uint32_t epoch, Time arrive
   return spin_from;
 }
 
-void announce_arrival(Mutator& mutator, std::uint32_t epoch, Time arrived) {
+void wake_stopper(const Mutator& mutator) {
   // The stopper sets `awaited`, and then reads the status once more before it sleeps.
   std::uint32_t awaited = mutator.id + 1;
   if (world.awaited.load() == awaited && world.awaited.compare_exchange_strong(awaited, 0)) {
     futex_wake(world.awaited, 1);
   }
+}
+
+void announce_arrival(Mutator& mutator, std::uint32_t epoch, Time arrived) {
+  wake_stopper(mutator);
   stop_entry(epoch)
       .slot(mutator.id)
       .record_arrival(arrived, mutator.task.load(std::memory_order_relaxed));
@@ -125,6 +129,9 @@ constinit World world{};
 }
 
 [[gnu::noinline]] void note_departure(Mutator& mutator, std::uint32_t epoch) {
+  // If this thread was delayed after it left, another may hold the mutator by now, and the arrival
+  // is then that one's to record.
+  if (mutator.thread.load() != current_thread()) return wake_stopper(mutator);
   announce_arrival(mutator, epoch, now());
 }
 
