@@ -128,7 +128,7 @@ std::string own_maps() {
   for (std::string& line : lines | std::views::reverse) {
     const std::size_t range_end = line.find(' ');
     if (rt::is_remapped_text(std::stoull(line, nullptr, 16))) {
-      line = line.substr(0, range_end) + next_file;
+      line.replace(range_end, std::string::npos, next_file);
     } else if (line.find('/') != std::string::npos) {
       next_file = line.substr(range_end);
     }

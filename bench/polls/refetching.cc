@@ -39,7 +39,7 @@ std::uint32_t epoch() { return __atomic_load_n(&stw::detail::stw_stop_epoch, __A
     const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
     if (epoch() != began_in) {
       since_stop = 0;
-    } else if (++since_stop == 1 || since_stop == 10) {
+    } else if (++since_stop; since_stop == 1 || since_stop == 10) {
       auto& samples = since_stop == 1 ? after_a_stop : undisturbed;
       if (samples.size() < kMostSamples) samples.push_back(took.count());
     }
