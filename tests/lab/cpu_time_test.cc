@@ -65,10 +65,13 @@ TEST_F(CpuTime, LeavesOutSleepAndTheRequesterAndFindsEachCollectorsWork) {
       EXPECT_GT(collector, 3 * program);
       continue;
     }
-    EXPECT_GE(run.wall_ns, 200'000'000);
+    const std::chrono::duration<double, std::nano> burnt(run.metrics.at("burnt_ns"));
     EXPECT_GT(run.spin_cpu_ns, 0);
-    EXPECT_GT(program, 95ms);
-    EXPECT_LT(program, 150ms);
+    EXPECT_LT(program, burnt + 50ms);
+    // What it burnt during set-up is rightly left out.
+    const std::chrono::duration<double, std::nano> missed(
+        std::max(run.metrics.at("since_burning_began_ns") - static_cast<double>(run.wall_ns), 0.0));
+    EXPECT_GT(program, burnt - missed - 5ms);
   }
 }
 

@@ -13,15 +13,21 @@ std::chrono::nanoseconds thread_cpu_time() {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-// 100 ms of CPU time, and 200 ms of sleep. The first sleep leaves set-up time to end.
-void burner(stw::Workload&) {
-  stw::go("burner", [] {
+double in_ns(std::chrono::nanoseconds time) { return static_cast<double>(time.count()); }
+
+// About 100 ms of CPU time, and 200 ms of sleep. The first sleep leaves set-up time to end, unless
+// the machine stalls, so the metrics say how much it burnt and when it began.
+void burner(stw::Workload& w) {
+  stw::go("burner", [&w] {
     stw::sleep(milliseconds(100));
-    stw::blocking([] {
-      for (const auto end = thread_cpu_time() + milliseconds(100); thread_cpu_time() < end;)
-        continue;
+    const auto began = std::chrono::steady_clock::now();
+    stw::blocking([&w] {
+      const auto before = thread_cpu_time();
+      while (thread_cpu_time() - before < milliseconds(100)) continue;
+      w.metric("burnt_ns", in_ns(thread_cpu_time() - before));
     });
     stw::sleep(milliseconds(100));
+    w.metric("since_burning_began_ns", in_ns(std::chrono::steady_clock::now() - began));
   });
 }
 
